@@ -1,0 +1,26 @@
+# The bundled default arranger: Model 1 on POP909.
+model_type: arranger-decoder
+dataset: data/POP909
+output_dir: runs/arranger-decoder
+config:
+  styles: [balanced, sparse, rich]
+generation:
+  temperature: 1.0
+  top_p: 0.9
+augmentation:
+  transpose: 6
+  other_metre: 0.2
+  double_tempo: 0.2
+  swing: 0.04
+  misheard: 0.4
+  without_energy: 0.4
+  melody_on_top: true
+optimizer: muon
+learning_rate: 0.003
+min_learning_rate: 0.00003
+weight_decay: 0.1
+warmup_steps: 100
+max_grad_norm: 1.0
+batch_size: 12
+max_steps: 6500
+half_precision_weights: true

@@ -1,0 +1,1 @@
+"""Corpora, and the examples that training draws from them."""

@@ -1,0 +1,1 @@
+"""One folder a model family, in transformers' own pattern."""

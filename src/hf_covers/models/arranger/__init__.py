@@ -1,0 +1,29 @@
+"""The three models of the style-transfer thesis. Importing this registers them with the Auto classes."""
+
+from transformers import AutoConfig, AutoModel, AutoProcessor
+
+from .configuration_arranger import (
+    ArrangerConfig,
+    ArrangerDecoderConfig,
+    ArrangerSeq2SeqConfig,
+    ArrangerVaeConfig,
+)
+from .modeling_arranger import ArrangerDecoderModel, ArrangerModel, ArrangerSeq2SeqModel, ArrangerVaeModel
+from .processing_arranger import ArrangerProcessor
+
+for _model in (ArrangerDecoderModel, ArrangerSeq2SeqModel, ArrangerVaeModel):
+    AutoConfig.register(_model.config_class.model_type, _model.config_class)
+    AutoModel.register(_model.config_class, _model)
+    AutoProcessor.register(_model.config_class, ArrangerProcessor)
+
+__all__ = [
+    "ArrangerConfig",
+    "ArrangerDecoderConfig",
+    "ArrangerDecoderModel",
+    "ArrangerModel",
+    "ArrangerProcessor",
+    "ArrangerSeq2SeqConfig",
+    "ArrangerSeq2SeqModel",
+    "ArrangerVaeConfig",
+    "ArrangerVaeModel",
+]

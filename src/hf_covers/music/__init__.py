@@ -1,0 +1,11 @@
+"""Plain musical data. A beat is a quarter note everywhere, and beat 0 is second 0."""
+
+from .chord import Chord
+from .cover import Arrangement, Cover
+from .grid import BeatGrid, Tempo
+from .key import Key
+from .lead_sheet import LeadSheet
+from .metre import Metre
+from .note import Note
+
+__all__ = ["Arrangement", "BeatGrid", "Chord", "Cover", "Key", "LeadSheet", "Metre", "Note", "Tempo"]

@@ -1,0 +1,59 @@
+"""A note, and what is done to lists of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+PIANO_KEYS = range(21, 109)
+BREATH = 0.5  # beats: across a rest this short, a melody still counts as sounding
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Note:
+    """`start` and `end` are in beats; `pitch` and `velocity` are MIDI's."""
+
+    start: float
+    end: float
+    pitch: int
+    velocity: int = 80
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+    def timed(self, start: float, end: float) -> "Note":
+        return Note(start, end, self.pitch, self.velocity)
+
+    def transposed(self, semitones: int) -> "Note":
+        return Note(self.start, self.end, self.pitch + semitones, self.velocity)
+
+    def within(self, pitches: range) -> "Note":
+        """This note, moved by as few octaves as bring it into `pitches`."""
+        if self.pitch < pitches[0]:
+            return self.transposed(-((self.pitch - pitches[0]) // 12) * 12)
+        if self.pitch > pitches[-1]:
+            return self.transposed((pitches[-1] - self.pitch) // 12 * 12)
+        return self
+
+
+def monophonic(notes: Iterable[Note]) -> list[Note]:
+    """One note at a time: the highest at each onset, cut short where the next begins."""
+    highest = {note.start: note for note in sorted(notes, key=lambda note: (note.start, note.pitch, note.end))}
+    line = list(highest.values())
+    return [note.timed(note.start, min(note.end, after.start)) for note, after in pairwise(line)] + line[-1:]
+
+
+def one_finger_a_key(notes: Iterable[Note]) -> list[Note]:
+    """Release each key before it is struck again."""
+    by_pitch: dict[int, list[Note]] = {}
+    for note in notes:
+        by_pitch.setdefault(note.pitch, []).append(note)
+    return sorted(note for strikes in by_pitch.values() for note in monophonic(strikes))
+
+
+def legato(line: list[Note], longest_gap: float) -> list[Note]:
+    """Hold each note of a monophonic line across a rest of up to `longest_gap` beats."""
+    return [
+        note.timed(note.start, after.start) if after.start - note.end <= longest_gap else note
+        for note, after in pairwise(line)
+    ] + line[-1:]

@@ -1,0 +1,1 @@
+"""Training under Accelerate, driven by a recipe. It needs the `train` extra."""

@@ -1,0 +1,119 @@
+"""A recipe: a YAML file of settings, any of which the command line can override."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..data.passages import Augmentation
+from ..errors import InputError
+
+CHOICES = {
+    "strategy": ("scratch", "partial", "full", "lora"),
+    "optimizer": ("adam", "muon"),
+    "mixed_precision": ("auto", "no", "bf16", "fp16"),
+}
+SECTIONS = ("config", "generation", "augmentation")
+
+
+@dataclass
+class Recipe:
+    """`docs/training.md` explains each field."""
+
+    dataset: str = ""
+    output_dir: str = ""
+    model_type: str = ""
+    model: str = ""
+    strategy: str = "scratch"
+    config: dict[str, Any] = field(default_factory=dict)
+    generation: dict[str, Any] = field(default_factory=dict)
+    augmentation: dict[str, Any] = field(default_factory=dict)
+    trained_blocks: int = 2
+    lora_rank: int = 8
+
+    max_steps: int = 1000
+    batch_size: int = 8
+    gradient_accumulation_steps: int = 1
+    optimizer: str = "adam"
+    learning_rate: float = 1e-4
+    min_learning_rate: float = 5e-6
+    warmup_steps: int = 200
+    decay_steps: int = 0
+    weight_decay: float = 0.0
+    max_grad_norm: float = 0.5
+    no_kl_steps: int = 5000
+    kl_cycle_steps: int = 5000
+    max_kl_weight: float = 1.0
+
+    mixed_precision: str = "auto"
+    seed: int = 3407
+    eval_steps: int = 250
+    eval_examples: int = 128
+    half_precision_weights: bool = False
+
+
+def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
+    """`overrides` are command-line words: `--max_steps 10`, `--seed=1`, `--config.use_chords false`."""
+    try:
+        settings = yaml.safe_load(path.read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: {' '.join(str(error).split())}") from error
+    if not isinstance(settings, dict):
+        raise InputError(f"{path}: a recipe is a list of `field: value` lines")
+    words = [part for word in overrides for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    if len(words) % 2 or not all(word.startswith("--") for word in words[::2]):
+        raise InputError("after the recipe, give pairs of --field VALUE")
+    for option, text in zip(words[::2], words[1::2], strict=True):
+        section, dot, name = option[2:].replace("-", "_").partition(".")
+        if dot:
+            settings[section] = {**(settings.get(section) or {}), name: yaml.safe_load(text)}
+        else:
+            settings[section] = text
+
+    types = {each.name: each.type for each in fields(Recipe)}
+    check_names(settings, types, "recipe field")
+    recipe = Recipe(**{name: _typed(name, value, types[name]) for name, value in settings.items() if value is not None})
+    check_names(recipe.augmentation, [each.name for each in fields(Augmentation)], "augmentation")
+    _check_values(recipe)
+    return recipe
+
+
+def check_names(given: Iterable[str], known: Iterable[str], what: str) -> None:
+    known = list(known)
+    for name in given:
+        if name not in known:
+            close = get_close_matches(str(name), known, 1)
+            hint = f"did you mean {close[0]!r}?" if close else f"known: {', '.join(known)}"
+            raise InputError(f"unknown {what} {name!r}; {hint}")
+
+
+def _typed(name: str, value: Any, kind: Any) -> Any:
+    if kind is str:
+        return "no" if value is False else str(value)  # YAML reads a bare `no` as false
+    try:
+        value = yaml.safe_load(value) if isinstance(value, str) else value
+        if name in SECTIONS:
+            return dict(value)
+        # YAML reads `1e-4` as text.
+        if kind is float or (kind is int and float(value).is_integer()) or isinstance(value, kind):
+            return kind(float(value))
+    except (TypeError, ValueError, yaml.YAMLError):
+        pass
+    wanted = {int: "a whole number", float: "a number", bool: "true or false"}.get(kind, "a mapping")
+    raise InputError(f"{name} must be {wanted}, not {value!r}")
+
+
+def _check_values(recipe: Recipe) -> None:
+    for name, choices in CHOICES.items():
+        check_names([getattr(recipe, name)], choices, name)
+    for name in ("dataset", "output_dir"):
+        if not getattr(recipe, name):
+            raise InputError(f"give --{name}")
+    for name in ("max_steps", "batch_size", "gradient_accumulation_steps", "eval_steps", "eval_examples", "learning_rate"):
+        if getattr(recipe, name) <= 0:
+            raise InputError(f"{name} must be above 0")
+    if not recipe.model and (recipe.strategy != "scratch" or not recipe.model_type):
+        raise InputError("give --model to start from, or a model_type to train from scratch")
