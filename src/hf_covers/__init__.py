@@ -1,1 +1,25 @@
-from .models import arranger
+"""Turn a song into a cover that a person can play. Importing this registers the models with the Auto classes."""
+
+from .checkpoints import checkpoint_names, checkpoint_path
+from .errors import InputError
+from .listening import lead_sheet
+from .music import Arrangement, BeatGrid, Chord, Cover, Key, LeadSheet, Metre, Note, Tempo
+from .pipelines import CoverPipeline, pipeline
+
+__all__ = [
+    "Arrangement",
+    "BeatGrid",
+    "Chord",
+    "Cover",
+    "CoverPipeline",
+    "InputError",
+    "Key",
+    "LeadSheet",
+    "Metre",
+    "Note",
+    "Tempo",
+    "checkpoint_names",
+    "checkpoint_path",
+    "lead_sheet",
+    "pipeline",
+]

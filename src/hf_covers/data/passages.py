@@ -1,5 +1,6 @@
 """Random passages of a corpus, as batches for an arranger."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -27,6 +28,7 @@ class Augmentation:
     misheard: float = 0.0
     without_energy: float = 1.0
     melody_on_top: bool = False
+    equal_styles: bool = False
 
 
 class Passages:
@@ -35,7 +37,9 @@ class Passages:
     def __init__(self, songs: Sequence[Arrangement], config: ArrangerConfig, augmentation: Augmentation, seed: int):
         self.songs, self.config, self.augmentation, self.seed = songs, config, augmentation, seed
         self.processor = ArrangerProcessor.for_config(config)
-        self.lengths = [len(song.sheet.grid.metres) for song in songs]
+        counts = Counter(song.style for song in songs)
+        shares = [1 / counts[song.style] if augmentation.equal_styles else 1 for song in songs]
+        self.weights = [share * len(song.sheet.grid.metres) for song, share in zip(songs, shares, strict=True)]
 
     def batch(self, indices: range) -> BatchFeature:
         passages, references, endings = zip(*map(self._example, indices), strict=True)
@@ -44,7 +48,7 @@ class Passages:
     def _example(self, index: int) -> tuple[Arrangement, Arrangement, bool]:
         """A passage, its reference for Model 3, and whether it ends its song."""
         random, settings = Random(f"{self.seed} {index}"), self.augmentation
-        (song,) = random.choices(self.songs, self.lengths)
+        (song,) = random.choices(self.songs, self.weights)
         length, bars = len(song.sheet.grid.metres), self._bars_that_fill_a_sequence(song)
         # Openings and endings come up more often than other bars, since every song needs one of each.
         first = min(max(random.randrange(-2, length), 0), max(length - bars * 3 // 4, 0))

@@ -1,4 +1,4 @@
-"""Plain musical data. A beat is a quarter note everywhere, and beat 0 is second 0."""
+"""Plain musical data. A beat is a quarter note everywhere."""
 
 from .chord import Chord
 from .cover import Arrangement, Cover

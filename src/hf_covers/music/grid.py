@@ -1,7 +1,8 @@
 """The map between beats and seconds."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .metre import Metre
 
-BPM_DECIMALS = 3  # a MIDI file keeps this much of a tempo
+BPM_DECIMALS, OFFSET_DECIMALS = 3, 4  # what survives a MIDI file
 
 
 class Tempo(NamedTuple):
@@ -25,11 +26,13 @@ class Tempo(NamedTuple):
 class BeatGrid:
     """The tempo changes, of which the first is at beat 0, and the metre of every bar.
 
-    A pickup is a short first bar. The last tempo holds past the last bar.
+    Beat 0 falls `offset` seconds into the song. A pickup is a short first bar. The first and last tempos
+    hold outside the bars.
     """
 
     tempos: tuple[Tempo, ...]
     metres: tuple[Metre, ...]
+    offset: float = 0.0
 
     @classmethod
     def steady(cls, bpm: float, metres: Sequence[Metre]) -> "BeatGrid":
@@ -37,10 +40,11 @@ class BeatGrid:
 
     @classmethod
     def through(cls, beats: ArrayLike, seconds: ArrayLike, metres: Sequence[Metre]) -> "BeatGrid":
-        """The grid that puts each of `beats` at its time in `seconds`. Both start at 0."""
+        """The grid that puts each of `beats` at its time in `seconds`. `beats` start at 0."""
         bpms = np.round(60 * np.diff(beats) / np.diff(seconds), BPM_DECIMALS)
         changes = np.flatnonzero(np.diff(bpms, prepend=0))
-        return cls(tuple(map(Tempo, np.asarray(beats, float)[changes].tolist(), bpms[changes].tolist())), tuple(metres))
+        tempos = map(Tempo, np.asarray(beats, float)[changes].tolist(), bpms[changes].tolist())
+        return cls(tuple(tempos), tuple(metres), round(float(np.asarray(seconds)[0]), OFFSET_DECIMALS))
 
     @cached_property
     def bar_lines(self) -> list[float]:
@@ -55,6 +59,25 @@ class BeatGrid:
     @property
     def end(self) -> float:
         return self.bar_lines[-1]
+
+    @property
+    def metre(self) -> Metre:
+        """The metre that fills the most time."""
+        return max(dict.fromkeys(self.metres), key=lambda metre: metre.beats * self.metres.count(metre))
+
+    @property
+    def bpm(self) -> float:
+        """The tempo of the median bar."""
+        return float(np.median(self.bar_bpms))
+
+    @property
+    def bar_bpms(self) -> np.ndarray:
+        return 60 * np.diff(self.bar_lines) / np.diff(self.to_seconds(self.bar_lines))
+
+    def reaching(self, beat: float) -> "BeatGrid":
+        """This grid, with its last bar repeated until `beat` is inside it."""
+        missing = max(math.ceil((beat - self.end) / self.metres[-1].beats - 1e-9), 0)
+        return replace(self, metres=self.metres + self.metres[-1:] * missing)
 
     def to_seconds(self, beats: ArrayLike) -> np.ndarray:
         change_beats, change_seconds, periods = self._changes
@@ -71,4 +94,4 @@ class BeatGrid:
         """For each tempo: its beat, its second, and its seconds a beat."""
         beats, bpms = np.array(self.tempos, float).T
         periods = 60 / bpms
-        return beats, np.concatenate([[0], np.cumsum(np.diff(beats) * periods[:-1])]), periods
+        return beats, np.cumsum([self.offset, *np.diff(beats) * periods[:-1]]), periods

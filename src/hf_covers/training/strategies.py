@@ -10,11 +10,10 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import CONFIG_MAPPING, AutoModel, GenerationConfig
 
 from ..errors import InputError
-from ..models.arranger import ArrangerConfig, ArrangerModel, ArrangerVaeConfig
+from ..models.arranger import MODEL_TYPES, ArrangerConfig, ArrangerModel, ArrangerVaeConfig
 from ..models.loading import load_model
 from .recipe import Recipe, check_names
 
-MODEL_TYPES = ("arranger-decoder", "arranger-seq2seq", "arranger-vae")
 LORA_LAYERS = ["project", "merge", "query", "key_value", "expand", "contract"]
 
 

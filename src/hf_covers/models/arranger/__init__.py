@@ -11,12 +11,16 @@ from .configuration_arranger import (
 from .modeling_arranger import ArrangerDecoderModel, ArrangerModel, ArrangerSeq2SeqModel, ArrangerVaeModel
 from .processing_arranger import ArrangerProcessor
 
-for _model in (ArrangerDecoderModel, ArrangerSeq2SeqModel, ArrangerVaeModel):
+_MODELS = (ArrangerDecoderModel, ArrangerSeq2SeqModel, ArrangerVaeModel)
+MODEL_TYPES = tuple(model.config_class.model_type for model in _MODELS)
+
+for _model in _MODELS:
     AutoConfig.register(_model.config_class.model_type, _model.config_class)
     AutoModel.register(_model.config_class, _model)
     AutoProcessor.register(_model.config_class, ArrangerProcessor)
 
 __all__ = [
+    "MODEL_TYPES",
     "ArrangerConfig",
     "ArrangerDecoderConfig",
     "ArrangerDecoderModel",

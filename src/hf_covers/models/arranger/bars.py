@@ -81,7 +81,7 @@ def cut_into_bars(sheet: LeadSheet, vocabulary: Vocabulary, performance: Sequenc
 
 def _empty_bars(sheet: LeadSheet, longest: int) -> list[Bar]:
     grid, bars = sheet.grid, []
-    bpms = 60 * np.diff(grid.bar_lines) / np.diff(grid.to_seconds(grid.bar_lines))
+    bpms = grid.bar_bpms.tolist()
     for index, metre in enumerate(grid.metres):
         energy = sheet.energy[index] if index < len(sheet.energy) else None
         pieces = list(_pieces(metre, longest))

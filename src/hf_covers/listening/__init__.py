@@ -1,0 +1,40 @@
+"""A recording or a MIDI file to a LeadSheet. Each stage is a plain function in its own file."""
+
+from os import PathLike
+
+from ..errors import blaming
+from ..formats.beats import Beats
+from ..formats.midi_reader import MidiSong
+from ..music import LeadSheet, Metre
+from .evidence import RATE
+from .midi import read_lead_sheet
+from .recording import listen
+from .sources import Source, open_source, title_of
+from .timing import Timing
+
+
+def lead_sheet(
+    song: Source,
+    *,
+    metre: Metre | str | None = None,
+    tempo: float | None = None,
+    first_downbeat: float | None = None,
+    beats: Beats | str | PathLike[str] | None = None,
+    progress: bool = False,
+) -> LeadSheet:
+    """The melody, chords, key and bars of a recording, a video or a MIDI file.
+
+    Args:
+        song: A path, a file's bytes, or `(samples, sampling rate)`.
+        metre: Such as "3/4", "7/8" or "2+2+3/8".
+        tempo: Beats a minute, roughly; the beats still follow the performance.
+        first_downbeat: The second at which a bar starts. All bars are counted from it.
+        beats: A text file with a beat's time on each line and, optionally, its place in the bar.
+        progress: Show a progress bar.
+    """
+    timing = Timing.of(metre, tempo, first_downbeat, beats)
+    with blaming(song):
+        opened = open_source(song, RATE)
+        sheet = read_lead_sheet(opened, timing) if isinstance(opened, MidiSong) else listen(opened, timing, progress)
+    sheet.title = sheet.title or title_of(song)
+    return sheet

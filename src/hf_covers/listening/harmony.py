@@ -1,0 +1,141 @@
+"""Keys and chords."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from ..music import BeatGrid, Chord, Key, Note
+from ..music.chord import QUALITIES
+from .best_path import best_path
+from .evidence import CHROMA_FPS, Evidence, span_means
+
+# How well each degree fits a key, as Krumhansl and Kessler's listeners rated it.
+_MAJOR = (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88)
+_MINOR = (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17)
+
+# What a quality costs on each pulse. In a recording, overtones and the voice pass for sevenths.
+AUDIO_QUALITIES = {"": 0.0, "m": 0.0, "7": 0.1, "m7": 0.1}
+NOTE_QUALITIES = {"": 0, "m": 0, "7": 0.05, "m7": 0.06, "maj7": 0.08, "sus4": 0.1, "sus2": 0.1, "dim": 0.08}
+_TRIADS = {"": 0.0, "m": 0.0, "dim": 0.15}
+_BASS_WEIGHT, _SCALE_WEIGHT = 0.25, 0.15
+_CHANGE_AT_BAR, _CHANGE_AT_HALF_BAR, _CHANGE_ELSEWHERE = 0.12, 0.25, 0.5
+_SILENT = 0.06  # of the median pulse's chroma
+
+
+def find_key(weights: np.ndarray) -> Key:
+    """The key whose profile is most like `weights`, the amount of each pitch class."""
+    profiles = np.array([np.roll(profile, tonic) for profile in (_MAJOR, _MINOR) for tonic in range(12)])
+    minor, tonic = divmod(int((_unit(profiles - profiles.mean(1, keepdims=True)) @ weights).argmax()), 12)
+    return Key(tonic, bool(minor))
+
+
+def pitch_class_weights(notes: Sequence[Note]) -> np.ndarray:
+    return np.bincount([note.pitch % 12 for note in notes], [note.duration for note in notes], 12)
+
+
+def find_chords(evidence: Evidence, grid: BeatGrid, qualities: dict[str, float]) -> list[Chord]:
+    """Chords that change on the grid's pulses. There is none where nothing pitched sounds."""
+    chroma, bass = (_by_pulse(frames, grid) for frames in (evidence.chroma, evidence.bass))
+    names, members, costs = _candidates(qualities)
+    roots = [root for root, _ in names]
+    loudest_bass = bass.max(1, keepdims=True)
+    bass = bass / (loudest_bass + 0.3 * loudest_bass.mean() + 1e-9)
+    scores = _unit(chroma) @ _unit(members - 0.1).T - costs
+    scores += _BASS_WEIGHT * (bass[:, roots] + 0.5 * (bass[:, None] * members).max(2)) / 1.5
+    scores += _SCALE_WEIGHT * _in_scale(members, chroma.sum(0))
+    amount = chroma.sum(1)
+    sounding = amount > _SILENT * np.median(amount[amount > 0] if amount.any() else 1)
+    return _chord_path(scores, names, grid, sounding)
+
+
+def harmonise(melody: Sequence[Note], grid: BeatGrid) -> list[Chord]:
+    """Triads for a bare tune, from the tune's own scale, whatever its mode. They end on its last note."""
+    lines = np.array(grid.pulse_lines)
+    weights = np.zeros((len(lines) - 1, 12))
+    for note in melody:
+        first, last = lines.searchsorted(note.start + 1e-6) - 1, min(lines.searchsorted(note.end), len(weights))
+        for pulse in range(first, last):
+            held = min(note.end, lines[pulse + 1]) - max(note.start, lines[pulse])
+            weights[pulse, note.pitch % 12] += held * (2 if note.start <= lines[pulse] + 1 / 8 else 1)
+    weights /= weights.sum(1, keepdims=True) + 0.2
+    weights[np.isin(lines[:-1], grid.bar_lines)] *= 1.5
+    names, members, costs = _candidates(_TRIADS)
+    home = np.array([(root - melody[-1].pitch) % 12 for root, _ in names])
+    scores = 0.5 * weights @ members.T + 0.6 * _in_scale(members, pitch_class_weights(melody)) - costs
+    scores += 0.06 * (home == 0) + 0.03 * np.isin(home, (5, 7))
+    last_onset = lines.searchsorted(melody[-1].start + 1e-6) - 1
+    scores[last_onset:] += 0.5 * (home == 0)
+    # The accompaniment enters on the first bar line that the tune has reached, after any pickup.
+    entry = next((line for line in grid.bar_lines[:-1] if line >= melody[0].start - 1.5), 0)
+    return _chord_path(scores, names, grid, lines[:-1] >= entry)
+
+
+def read_blocks(notes: Sequence[Note]) -> list[Chord] | None:
+    """The chords that block notes spell, or None if some are not blocks of a known chord."""
+    chords = []
+    for start, group in groupby(sorted(notes), lambda note: note.start):
+        block = sorted(group, key=lambda note: note.pitch)
+        lowest, *above = (note.pitch % 12 for note in block)
+        # Over a separate bass note, the chord's own lowest note is the first guess at its root.
+        readings = [(above[0], set(above))] if _in_root_position(block[1:]) and not _in_root_position(block) else []
+        readings += [(root, {lowest, *above}) for root in (lowest, *above)] + [(root, set(above)) for root in above]
+        spelt = (
+            (root, quality)
+            for root, classes in readings
+            for quality, steps in QUALITIES.items()
+            if classes == {(root + step) % 12 for step in steps}
+        )
+        if (found := next(spelt, None)) is None:
+            return None
+        chords.append(Chord(start, max(note.end for note in block), *found, bass=lowest))
+    return chords
+
+
+def _in_root_position(block: list[Note]) -> bool:
+    return tuple(note.pitch - block[0].pitch for note in block) in QUALITIES.values()
+
+
+def _candidates(qualities: dict[str, float]) -> tuple[list[tuple[int, str]], np.ndarray, np.ndarray]:
+    """Each chord's (root, quality), its pitch classes [chords, 12] and its cost."""
+    names = [(root, quality) for quality in qualities for root in range(12)]
+    members = np.array([np.roll(np.isin(np.arange(12), QUALITIES[quality]), root) for root, quality in names], float)
+    return names, members, np.array([qualities[quality] for _, quality in names])
+
+
+def _in_scale(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each chord, from 0 to 1: how usual its rarest note is in this song."""
+    key = find_key(weights)
+    profile = np.roll(_MINOR if key.minor else _MAJOR, key.tonic)
+    usual = weights / (weights.max() + 1e-9) + 0.05 * (profile > 2.8)  # the key fills gaps in a tune of few notes
+    lowest, seventh = np.sort(usual)[[0, -7]]
+    return np.where(members > 0, np.clip((usual - lowest) / (seventh - lowest + 1e-9), 0, 1), 1).min(1)
+
+
+def _chord_path(scores: np.ndarray, names: list[tuple[int, str]], grid: BeatGrid, sounding: np.ndarray) -> list[Chord]:
+    change_costs = []
+    for metre in grid.metres:
+        count = len(metre.groups)
+        halves = [_CHANGE_AT_HALF_BAR if 2 * pulse == count else _CHANGE_ELSEWHERE for pulse in range(1, count)]
+        change_costs += [_CHANGE_AT_BAR, *halves]
+    path = best_path(scores * sounding[:, None], np.eye(len(names)) - 1, np.array(change_costs))
+    # A rest inside a bar does not end its chord.
+    bar_of = np.searchsorted(grid.bar_lines, grid.pulse_lines[:-1], "right") - 1
+    heard = np.cumsum(sounding)
+    sounding = heard > (heard - sounding)[np.searchsorted(bar_of, bar_of)]
+    chords, first = [], 0
+    for state, run in groupby(np.where(sounding, path, -1).tolist()):
+        last = first + len(list(run))
+        if state >= 0:
+            chords.append(Chord(grid.pulse_lines[first], grid.pulse_lines[last], *names[state]))
+        first = last
+    return chords
+
+
+def _by_pulse(frames: np.ndarray, grid: BeatGrid) -> np.ndarray:
+    seconds = grid.to_seconds(grid.pulse_lines)
+    return span_means(frames, CHROMA_FPS, seconds[:-1], seconds[1:])
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)

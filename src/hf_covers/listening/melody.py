@@ -1,0 +1,64 @@
+"""The melody of a recording, as notes."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import torch
+from scipy.ndimage import median_filter
+from swift_f0 import PitchResult, SwiftF0, segment_notes
+
+from ..music import BeatGrid, Note
+from ..music.note import legato, monophonic
+from ..music.quantise import quantise, triplet_beats
+from .evidence import RATE
+
+_LOWEST_HZ, _HIGHEST_HZ = 80, 1100
+_VOICING_ODDS = 3.0  # in a mix, the tracker is less sure of a voice than it should be
+_PITCH_HOLD_MS = 70
+_SHORTEST_NOTE = 0.06  # seconds
+_LONGEST_GAP = 0.25  # beats: the tracker loses the voice on consonants
+_TRIPLET_MARGIN = 0.06  # singers are looser than pianists
+_OUTLIER = 10  # semitones from the notes around it
+
+
+@cache
+def _tracker(threads: int) -> SwiftF0:
+    return SwiftF0(threads, spin=False)
+
+
+def track_pitch(samples: np.ndarray) -> PitchResult:
+    return _tracker(torch.get_num_threads()).detect(samples, RATE, _LOWEST_HZ, _HIGHEST_HZ)
+
+
+def sung_notes(contour: PitchResult, tuning: float) -> list[Note]:
+    """The notes of the leading voice or instrument, timed in seconds. `tuning` is in semitones."""
+    odds = _VOICING_ODDS * contour.confidence
+    contour = replace(contour, confidence=odds / (odds + 1 - contour.confidence))
+    return [
+        Note(note.start, note.end, round(69 + 12 * np.log2(note.pitch_hz / 440) - tuning))
+        for note in segment_notes(contour, pitch_hold_ms=_PITCH_HOLD_MS)
+        if note.end - note.start >= _SHORTEST_NOTE
+    ]
+
+
+def on_grid(sung: list[Note], grid: BeatGrid) -> list[Note]:
+    """Notes in seconds as a line on sixteenths and triplets, with stray octaves folded in."""
+    if not sung:
+        return []
+    starts, ends = (grid.to_beats(times).tolist() for times in zip(*((n.start, n.end) for n in sung), strict=True))
+    triplets = triplet_beats(starts, _TRIPLET_MARGIN)
+    longest_at: dict[float, tuple[float, Note]] = {}  # of two notes on one step, the longer is the tune
+    for note, start, end in zip(_folded(sung), starts, ends, strict=True):
+        (snapped,) = quantise([note.timed(start, end)], triplets)
+        if end > 0 and snapped.start < grid.end:
+            snapped = snapped.timed(snapped.start, min(snapped.end, grid.end))
+            longest_at[snapped.start] = max(longest_at.get(snapped.start, (0, snapped)), (end - start, snapped))
+    return legato(monophonic(note for _, note in longest_at.values()), _LONGEST_GAP)
+
+
+def _folded(notes: list[Note]) -> list[Note]:
+    pitches = np.array([note.pitch for note in notes])
+    middle = round(np.median(pitches))
+    around = np.clip(median_filter(pitches, 11, mode="reflect"), middle - 7, middle + 7).tolist()
+    return [note.within(range(centre - _OUTLIER, centre + _OUTLIER + 3)) for note, centre in zip(notes, around, strict=True)]

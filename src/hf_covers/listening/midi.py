@@ -1,0 +1,106 @@
+"""A MIDI lead sheet, performance or band to a lead sheet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..formats.midi_marks import CHORD_TRACK
+from ..formats.midi_reader import MidiSong, Track
+from ..music import Arrangement, BeatGrid, Chord, LeadSheet, Note
+from ..music.energy import energy_of
+from ..music.quantise import quantise, triplet_beats
+from . import evidence, harmony
+from .melody_track import chords_of, find_melody
+from .timing import Timing, find_grid, tempo_unit
+
+_DIVISIONS = np.array([1, 2, 3, 4, 6])  # of a beat
+_ON_GRID = 0.3  # how closely onsets must gather on one division: 0 is at random, 1 exactly
+_LATEST = 0.06  # beats: a performance that is always later or earlier than this is off the grid
+_FEWEST_TO_JUDGE = 24  # onsets
+
+
+def read_lead_sheet(song: MidiSong, timing: Timing) -> LeadSheet:
+    """The melody stays where it was played. Chords are read from a `Chords` track, heard, or invented."""
+    written = [track for track in song.tracks if track.name.casefold() in (CHORD_TRACK.casefold(), "chord")]
+    blocks = harmony.read_blocks([note for track in written for note in track.notes]) if written else None
+    played = [track for track in song.tracks if track not in written]
+    melody = find_melody(played) if played else []
+    struck = {(note.start, note.pitch) for note in melody}
+    backing = [note for note in song.notes if (note.start, note.pitch) not in struck]
+
+    grid = _true_grid(song, timing, blocks)
+    melody = _moved(melody, song.grid, grid)
+    if blocks:
+        chords = _moved_chords(blocks, song.grid, grid)
+    elif len(backing) > len(melody) / 4:
+        heard = evidence.from_notes(_in_seconds(song.notes + backing, song.grid))  # the backing counts twice
+        chords = harmony.find_chords(heard, grid, harmony.NOTE_QUALITIES)
+    else:
+        chords = harmony.harmonise(melody, grid)
+
+    energy = song.energy if grid is song.grid else []
+    if not written and len(backing) > len(melody):
+        energy = energy_of(_moved(backing, song.grid, grid), grid)
+    key = song.key or harmony.find_key(harmony.pitch_class_weights(song.notes))
+    return LeadSheet(grid, melody, chords, key, energy, song.title)
+
+
+def read_performance(song: MidiSong, timing: Timing) -> Arrangement:
+    """A piano performance, quantised, with the lead sheet that it is a performance of."""
+    grid = _true_grid(song, timing, None)
+    tracks = [replace(track, notes=_moved(track.notes, song.grid, grid)) for track in song.tracks]
+    triplets = triplet_beats([note.start for track in tracks for note in track.notes])
+    tracks = [Track(track.name, track.program, quantise(track.notes, triplets)) for track in tracks]
+    grid = grid.reaching(max(track.notes[-1].start for track in tracks) + 1 / 8)
+    song = replace(song, grid=grid, tracks=tracks)
+    sheet = read_lead_sheet(song, Timing())
+    struck = {(note.start, note.pitch) for note in sheet.melody}
+    return Arrangement(sheet, sheet.melody, [note for note in song.notes if (note.start, note.pitch) not in struck])
+
+
+def _true_grid(song: MidiSong, timing: Timing, blocks: list[Chord] | None) -> BeatGrid:
+    """The file's own grid, unless the user overrules it or the notes were played without regard to it."""
+    onsets = [chord.start for chord in blocks] if blocks else [chord[0].start for chord in chords_of(song.notes)]
+    gathering = np.exp(2j * np.pi * np.outer(_DIVISIONS, onsets)).mean(1)
+    best = int(np.abs(gathering).argmax())
+    too_few = len(onsets) < _FEWEST_TO_JUDGE and not blocks
+    in_tempo = too_few or abs(gathering[best]) > _ON_GRID
+    lateness = abs(np.angle(gathering[best])) / (2 * np.pi * _DIVISIONS[best])
+    in_time = too_few or (in_tempo and lateness < _LATEST)
+    has_bars = song.grid.metre.count > 1 or len(song.grid.metres) < 3
+    if in_time and has_bars and timing == Timing():
+        return song.grid
+    if in_time and has_bars and timing.metre and timing == Timing(metre=timing.metre):
+        return replace(song.grid, metres=(timing.metre,)).reaching(song.grid.end)
+
+    if timing.beats is None:
+        metre = timing.metre or (song.grid.metre if in_time and has_bars else None)
+        tempo = timing.tempo or (song.grid.bpm / (tempo_unit(metre) if metre else 1) if in_tempo else None)
+        timing = replace(timing, metre=metre, tempo=tempo)
+    notes = _in_seconds(song.notes, song.grid)
+    return find_grid(evidence.from_notes(notes), timing, first_note=notes[0].start)
+
+
+def _in_seconds(notes: Sequence[Note], grid: BeatGrid) -> list[Note]:
+    times = grid.to_seconds(np.reshape([(note.start, note.end) for note in notes], (-1, 2)))
+    return [note.timed(start, end) for note, (start, end) in zip(notes, times.tolist(), strict=True)]
+
+
+def _moved(notes: list[Note], source: BeatGrid, target: BeatGrid) -> list[Note]:
+    """The same sound, counted on another grid."""
+    if source is target:
+        return notes
+    times = target.to_beats(np.reshape([(note.start, note.end) for note in _in_seconds(notes, source)], (-1, 2)))
+    spans = np.maximum(times, [0, 1 / 16]).tolist()
+    return [note.timed(start, end) for note, (start, end) in zip(notes, spans, strict=True)]
+
+
+def _moved_chords(chords: list[Chord], source: BeatGrid, target: BeatGrid) -> list[Chord]:
+    """A chord that is released early still holds until the next, if that comes within a beat."""
+    spans = np.array([(chord.start, chord.end) for chord in chords])
+    if source is not target:
+        spans = np.maximum(np.round(2 * target.to_beats(source.to_seconds(spans))) / 2, 0)
+    gaps = spans[1:, 0] - spans[:-1, 1]
+    spans[:-1, 1] = np.where(gaps < 1, spans[1:, 0], spans[:-1, 1])
+    return [chord.timed(start, end) for chord, (start, end) in zip(chords, spans.tolist(), strict=True) if start < end]

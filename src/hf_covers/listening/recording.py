@@ -1,0 +1,50 @@
+"""A recording to a lead sheet."""
+
+import math
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from ..errors import InputError
+from ..music import BeatGrid, LeadSheet
+from ..music.energy import relative_energy
+from . import evidence, harmony, melody
+from .evidence import FPS, RATE, Evidence, span_means
+from .timing import Timing, find_grid
+
+SHORTEST_SECONDS = 2.0
+_SILENT_PEAK = 1e-4  # -80 dB, above the dither of 16-bit silence
+_LEVEL = 0.1  # the RMS to which every recording is brought
+
+
+def normalised(samples: np.ndarray, rate: int) -> np.ndarray:
+    """`samples` (mono) at the one level that listening expects. Refuses silence."""
+    samples = samples - samples.mean()
+    if max(samples.max(), -samples.min()) < _SILENT_PEAK:
+        raise InputError("it is silent")
+    if len(samples) < SHORTEST_SECONDS * rate:
+        raise InputError(f"it is shorter than {SHORTEST_SECONDS:g} seconds, too short to hear a song in")
+    samples *= _LEVEL / samples.std()
+    return samples
+
+
+def listen(samples: np.ndarray, timing: Timing, progress: bool = False) -> LeadSheet:
+    """`samples` are mono at `RATE`, at any level."""
+    samples = normalised(samples, RATE)
+    with tqdm(total=3, desc="Listening", unit="stage", leave=False, disable=not progress) as meter:
+        heard = evidence.from_audio(samples)
+        meter.update()
+        sung = melody.sung_notes(melody.track_pitch(samples), heard.tuning)
+        meter.update()
+        grid = find_grid(heard, timing, first_note=sung[0].start if sung else math.inf)
+        tune = melody.on_grid(sung, grid)
+        chords = harmony.find_chords(heard, grid, harmony.AUDIO_QUALITIES)
+    if not tune and not chords:
+        raise InputError("no melody or harmony can be heard in it")
+    key = harmony.find_key(heard.chroma.sum(0) + heard.bass.sum(0))
+    return LeadSheet(grid, tune, chords, key, _energy(heard, grid))
+
+
+def _energy(heard: Evidence, grid: BeatGrid) -> list[int]:
+    seconds = grid.to_seconds(grid.bar_lines)
+    return relative_energy(np.sqrt(np.maximum(span_means(heard.power, FPS, seconds[:-1], seconds[1:]), 0)))

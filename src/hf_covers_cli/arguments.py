@@ -1,0 +1,80 @@
+"""The command's options."""
+
+import argparse
+from typing import NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def number(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def seconds(text: str) -> float:
+    """Such as 12.5 or 1:05."""
+    minutes, _, rest = text.rpartition(":")
+    return 60 * int(minutes or 0) + number(rest)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(prog="hf-covers", description="Turn a song into a cover that a person can play.")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    cover = commands.add_parser("cover", help="make a cover of each song")
+    _add_files(cover)
+    group = cover.add_argument_group("the cover")
+    group.add_argument("--instrument", choices=["piano"], type=str.lower, help="default: piano")
+    group.add_argument("--style", metavar="NAME", help="one of the model's styles; `hf-covers models` lists them")
+    group.add_argument("--like", metavar="REFERENCE", help="take the style of this piano performance (MIDI or audio)")
+    group.add_argument("--transpose", metavar="N", type=int, help="move the cover by N semitones")
+    group.add_argument("--model", metavar="NAME|FOLDER|HUB_ID", help="default: arranger-decoder; arranger-vae for --like")
+    group.add_argument("--seed", metavar="N", type=int, help="the same seed gives the same cover; default: a new take")
+    group.add_argument("--device", help="such as cpu or cuda")
+    _add_timing(cover)
+
+    sheet = commands.add_parser("leadsheet", help="write the melody, chords and bars of each song")
+    _add_files(sheet)
+    _add_timing(sheet)
+
+    commands.add_parser("models", help="list the bundled checkpoints and their styles")
+    return top
+
+
+def _add_files(command: argparse.ArgumentParser) -> None:
+    command.add_argument("inputs", nargs="+", metavar="INPUT", help="a recording, a video or a MIDI file")
+    command.add_argument(
+        "-o",
+        "--output",
+        dest="outputs",
+        action="append",
+        required=True,
+        metavar="OUT",
+        help="a .mid, .wav, .mp3, .flac or .png file, or FOLDER/ for a .mid of each input; may be repeated",
+    )
+
+
+def _add_timing(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("corrections to the timing")
+    group.add_argument("--metre", "--meter", help="the metre of every bar, such as 3/4, 7/8, or 2+2+3/8 with its grouping")
+    group.add_argument(
+        "--tempo",
+        metavar="BPM",
+        type=number,
+        help="look for beats within a tenth of this tempo; they still follow the performance, which is not sped "
+        "up or slowed. It counts quarter notes, but dotted quarters in 6/8, 3+3+3/8 and 12/8, and halves in 2/2",
+    )
+    group.add_argument(
+        "--first-downbeat",
+        metavar="SECONDS",
+        type=seconds,
+        help="a bar starts here, and whole bars are counted from it in both directions. If it is between two "
+        "of the beats that were found, all the beats move to match",
+    )
+    group.add_argument(
+        "--beats",
+        metavar="FILE",
+        help="use these beats: on each line a time in seconds and, optionally, its place in the bar (1 starts one)",
+    )
