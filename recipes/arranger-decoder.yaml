@@ -16,11 +16,11 @@ augmentation:
   without_energy: 0.4
   melody_on_top: true
 optimizer: muon
-learning_rate: 0.003
+learning_rate: 0.0025
 min_learning_rate: 0.00003
 weight_decay: 0.1
 warmup_steps: 100
 max_grad_norm: 1.0
-batch_size: 12
-max_steps: 6500
+batch_size: 8
+max_steps: 2600
 half_precision_weights: true

@@ -7,9 +7,9 @@ from .best_path import best_path
 from .evidence import FPS, Evidence
 
 USUAL_BPM = 115
-_REGISTER_WEIGHTS = np.array([1.5, 1.0, 0.5])
+_REGISTER_WEIGHTS = np.array([0.8, 1.0, 0.9])
 _TEMPO_WINDOW, _TEMPO_HOP = 12 * FPS, 2 * FPS  # frames
-_TEMPO_SPREAD = 0.8  # octaves: how far from the usual tempo a song's is likely to be
+_TEMPO_SPREAD = 1.0  # octaves: how far from the usual tempo a song's is likely to be
 _GIVEN_TEMPO_RANGE = 0.15  # octaves on either side of a tempo that the user gives
 _DRIFT_COST, _JUMP_COST = 15.0, 5.0  # for an octave of drift; for any sudden change
 _TIGHTNESS = 150.0

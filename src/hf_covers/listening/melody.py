@@ -2,20 +2,23 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 
 import numpy as np
 import torch
 from scipy.ndimage import median_filter
-from swift_f0 import PitchResult, SwiftF0, segment_notes
+from swift_f0 import FRAME_PERIOD, PitchResult, SwiftF0, segment_notes
 
 from ..music import BeatGrid, Note
 from ..music.note import legato, monophonic
 from ..music.quantise import quantise, triplet_beats
-from .evidence import RATE
+from .evidence import RATE, span_means
 
 _LOWEST_HZ, _HIGHEST_HZ = 80, 1100
-_VOICING_ODDS = 3.0  # in a mix, the tracker is less sure of a voice than it should be
-_PITCH_HOLD_MS = 70
+_VOICING_ODDS = 20.0  # in a mix, the tracker is less sure of a voice than it should be
+_SURE = 0.4  # the mean confidence of a note that needs no neighbours
+_JOINING_GAP, _JOINING_LEAP = 0.3, 5  # seconds, semitones
+_PITCH_HOLD_MS = 60
 _SHORTEST_NOTE = 0.06  # seconds
 _LONGEST_GAP = 0.25  # beats: the tracker loses the voice on consonants
 _TRIPLET_MARGIN = 0.06  # singers are looser than pianists
@@ -34,12 +37,23 @@ def track_pitch(samples: np.ndarray) -> PitchResult:
 def sung_notes(contour: PitchResult, tuning: float) -> list[Note]:
     """The notes of the leading voice or instrument, timed in seconds. `tuning` is in semitones."""
     odds = _VOICING_ODDS * contour.confidence
-    contour = replace(contour, confidence=odds / (odds + 1 - contour.confidence))
-    return [
-        Note(note.start, note.end, round(69 + 12 * np.log2(note.pitch_hz / 440) - tuning))
-        for note in segment_notes(contour, pitch_hold_ms=_PITCH_HOLD_MS)
-        if note.end - note.start >= _SHORTEST_NOTE
-    ]
+    hopeful = replace(contour, confidence=odds / (odds + 1 - contour.confidence))
+    found = [n for n in segment_notes(hopeful, pitch_hold_ms=_PITCH_HOLD_MS) if n.end - n.start >= _SHORTEST_NOTE]
+    notes = [Note(n.start, n.end, round(69 + 12 * np.log2(n.pitch_hz / 440) - tuning)) for n in found]
+    starts, ends = np.array([note.start for note in notes]), np.array([note.end for note in notes])
+    kept = (span_means(contour.confidence, 1 / FRAME_PERIOD, starts, ends) >= _SURE).tolist()
+    # A doubtful note counts when it carries on a line that is sure, forwards or backwards.
+    for order in (range(len(notes)), range(len(notes) - 1, -1, -1)):
+        last: Note | None = None
+        for index in order:
+            kept[index] = kept[index] or (last is not None and _joins(last, notes[index]))
+            last = notes[index] if kept[index] else last
+    return list(compress(notes, kept))
+
+
+def _joins(one: Note, other: Note) -> bool:
+    gap = max(one.start, other.start) - min(one.end, other.end)
+    return gap <= _JOINING_GAP and abs(one.pitch - other.pitch) <= _JOINING_LEAP
 
 
 def on_grid(sung: list[Note], grid: BeatGrid) -> list[Note]:

@@ -98,7 +98,7 @@ def _halves(count: int) -> tuple[int, ...]:
 
 def _track(evidence: Evidence, timing: Timing, counts: tuple[int, ...]) -> np.ndarray:
     if timing.metre is None:
-        return track_beats(evidence, (1, 2, 4), timing.tempo or USUAL_BPM, timing.tempo is not None)
+        return track_beats(evidence, (1, 2, 3, 4), timing.tempo or USUAL_BPM, timing.tempo is not None)
     quarters = counts[0] * 4 / timing.metre.unit  # in a counted beat
     multiples = (1, len(counts), len(counts), *([1 / 3] if counts[0] == 3 else []))
     if timing.tempo is None:

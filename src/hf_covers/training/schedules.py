@@ -5,6 +5,7 @@ import math
 import torch
 from torch import nn
 
+from .muon import Muon
 from .recipe import Recipe
 
 
@@ -15,7 +16,7 @@ def optimizers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
         return [torch.optim.AdamW(trained.values(), weight_decay=recipe.weight_decay, fused=True)]
     matrices = [trained.pop(name) for name in list(trained) if ".blocks." in name and trained[name].ndim == 2]
     return [
-        torch.optim.Muon(matrices, weight_decay=recipe.weight_decay, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, recipe.weight_decay),
         torch.optim.AdamW(trained.values(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True),
     ]
 
