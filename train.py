@@ -6,7 +6,9 @@ from pathlib import Path
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="docs/training.md lists the fields.", allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="docs/training.md lists the fields.", allow_abbrev=False
+    )
     parser.add_argument("recipe", type=Path)
     arguments, overrides = parser.parse_known_args()
 

@@ -44,12 +44,36 @@ VARIANTS = {
 PAIRS = ("AA", "AB", "BA", "BB")  # the generated style, then the real one
 # The thesis's own figures, in the order of VARIANTS and PAIRS.
 THESIS = {
-    ("5.1", "polyphony", overlap): ".92 .58 .57 .95|.94 .60 .64 .92|.89 .56 .61 .95|.95 .60 .65 .93|.94 .64 .72 .88|.89 .71 .61 .96",  # noqa: E501
-    ("5.2", "rhythmic_intensity", overlap): ".91 .75 .80 .91|.86 .72 .82 .90|.88 .73 .81 .91|.88 .81 .82 .92|.86 .72 .83 .85|.86 .79 .73 .91",  # noqa: E501
-    ("5.3", "pitch_range", overlap): ".93 .57 .56 .96|.95 .59 .62 .92|.91 .55 .60 .95|.95 .59 .63 .93|.93 .63 .70 .87|.88 .70 .60 .96",  # noqa: E501
-    ("5.4", "polyphony", divergence): ".03 .38 .72 .11|.04 .62 .31 .10|1.39 2.62 .10 .62|.13 .17 .75 .13|.11 .18 .60 .10|.25 .11 .68 .09",  # noqa: E501
-    ("5.5", "rhythmic_intensity", divergence): ".04 .21 .10 .02|.06 .27 .08 .03|.05 .23 .08 .03|.04 .12 .10 .03|.06 .19 .06 .06|.06 .11 .18 .01",  # noqa: E501
-    ("5.6", "pitch_range", divergence): ".07 .19 .33 1.02|.15 .24 .39 1.05|.28 .89 .68 1.46|.19 .19 .41 1.04|.17 .63 .39 1.11|.23 .11 .18 .56",  # noqa: E501
+    (
+        "5.1",
+        "polyphony",
+        overlap,
+    ): ".92 .58 .57 .95|.94 .60 .64 .92|.89 .56 .61 .95|.95 .60 .65 .93|.94 .64 .72 .88|.89 .71 .61 .96",
+    (
+        "5.2",
+        "rhythmic_intensity",
+        overlap,
+    ): ".91 .75 .80 .91|.86 .72 .82 .90|.88 .73 .81 .91|.88 .81 .82 .92|.86 .72 .83 .85|.86 .79 .73 .91",
+    (
+        "5.3",
+        "pitch_range",
+        overlap,
+    ): ".93 .57 .56 .96|.95 .59 .62 .92|.91 .55 .60 .95|.95 .59 .63 .93|.93 .63 .70 .87|.88 .70 .60 .96",
+    (
+        "5.4",
+        "polyphony",
+        divergence,
+    ): ".03 .38 .72 .11|.04 .62 .31 .10|1.39 2.62 .10 .62|.13 .17 .75 .13|.11 .18 .60 .10|.25 .11 .68 .09",
+    (
+        "5.5",
+        "rhythmic_intensity",
+        divergence,
+    ): ".04 .21 .10 .02|.06 .27 .08 .03|.05 .23 .08 .03|.04 .12 .10 .03|.06 .19 .06 .06|.06 .11 .18 .01",
+    (
+        "5.6",
+        "pitch_range",
+        divergence,
+    ): ".07 .19 .33 1.02|.15 .24 .39 1.05|.28 .89 .68 1.46|.19 .19 .41 1.04|.17 .63 .39 1.11|.23 .11 .18 .56",
 }
 THESIS_FIDELITY = ".97 .91|.97 .96|.95 .94|.91 .89|.92 .88|.93 .94"
 SHEETS, SEGMENTS, DRAWS = 100, 200, 5
@@ -131,7 +155,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("pop1k7", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--steps", type=int, default=1600)
+    parser.add_argument("--steps", type=int, default=1200)
     parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     arguments = parser.parse_args()
 
@@ -160,7 +184,9 @@ def main():
         rows = []
         for name in arguments.only:
             theirs = figures.split("|")[list(VARIANTS).index(name)].split()
-            ours = [np.mean([measure(draw[feature], generated[name, g][feature]) for draw in real[r]]) for g, r in PAIRS]
+            ours = [
+                np.mean([measure(draw[feature], generated[name, g][feature]) for draw in real[r]]) for g, r in PAIRS
+            ]
             rows.append([name, *(f"{our:.2f} ({their})" for our, their in zip(ours, theirs, strict=True))])
         a, b = (f"{np.mean([measure(x[feature], y[feature]) for x, y in ceilings[style]]):.2f}" for style in SOURCES)
         rows.append(["Two halves of the real data", a, "", "", b])

@@ -3,7 +3,7 @@
 from .checkpoints import checkpoint_names, checkpoint_path
 from .errors import InputError
 from .listening import lead_sheet
-from .music import Arrangement, BeatGrid, Chord, Cover, Key, LeadSheet, Metre, Note, Tempo
+from .music import Arrangement, BeatGrid, Chord, Cover, Guitar, Key, LeadSheet, Metre, Note, Tempo
 from .pipelines import CoverPipeline, pipeline
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Chord",
     "Cover",
     "CoverPipeline",
+    "Guitar",
     "InputError",
     "Key",
     "LeadSheet",

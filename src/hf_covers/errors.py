@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A file or an option that cannot be used. The message is one line and names the cause."""
 
 
+class InputNotice(UserWarning):
+    """A file was read, but not all of it could be kept exactly."""
+
+
 @contextmanager
 def blaming(source: object) -> Iterator[None]:
     """Turn what goes wrong with a file into an InputError that starts with its name."""

@@ -26,12 +26,31 @@ def parser() -> argparse.ArgumentParser:
     cover = commands.add_parser("cover", help="make a cover of each song")
     _add_files(cover)
     group = cover.add_argument_group("the cover")
-    group.add_argument("--instrument", choices=["piano"], type=str.lower, help="default: piano")
+    group.add_argument(
+        "--instrument", choices=["piano", "guitar"], type=str.lower, help="default: the model's own, else piano"
+    )
+    group.add_argument("--difficulty", choices=["easy", "medium", "full"], type=str.lower, help="default: full")
     group.add_argument("--style", metavar="NAME", help="one of the model's styles; `hf-covers models` lists them")
     group.add_argument("--like", metavar="REFERENCE", help="take the style of this piano performance (MIDI or audio)")
     group.add_argument("--transpose", metavar="N", type=int, help="move the cover by N semitones")
-    group.add_argument("--model", metavar="NAME|FOLDER|HUB_ID", help="default: arranger-decoder; arranger-vae for --like")
+    group.add_argument(
+        "--capo", metavar="N", type=int, help="the guitar's capo, or 0 for none; default: the best for the song"
+    )
+    group.add_argument("--tuning", help="standard, drop-d, dadgad, open-g, open-d, or six notes from the lowest string")
+    group.add_argument(
+        "--model",
+        metavar="NAME|FOLDER|HUB_ID",
+        help="an arranger or any Pop2Piano checkpoint; default: the bundled arranger that fits",
+    )
     group.add_argument("--seed", metavar="N", type=int, help="the same seed gives the same cover; default: a new take")
+    group.add_argument(
+        "--precision",
+        choices=["auto", "float32", "bfloat16"],
+        help="of a Pop2Piano model; auto is the fastest that keeps the music",
+    )
+    group.add_argument(
+        "--temperature", metavar="T", type=number, help="higher is more adventurous; with it, a Pop2Piano model samples"
+    )
     group.add_argument("--device", help="such as cpu or cuda")
     _add_timing(cover)
 
@@ -44,7 +63,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _add_files(command: argparse.ArgumentParser) -> None:
-    command.add_argument("inputs", nargs="+", metavar="INPUT", help="a recording, a video or a MIDI file")
+    command.add_argument("inputs", nargs="+", metavar="INPUT", help="a recording, a video, MIDI or MusicXML")
     command.add_argument(
         "-o",
         "--output",
@@ -52,13 +71,16 @@ def _add_files(command: argparse.ArgumentParser) -> None:
         action="append",
         required=True,
         metavar="OUT",
-        help="a .mid, .wav, .mp3, .flac or .png file, or FOLDER/ for a .mid of each input; may be repeated",
+        help="a .mid, .musicxml, .mxl, .pdf, .svg, .wav, .mp3, .flac or .png file; for guitar also .gp5 or .txt; "
+        "or FOLDER/ for a .mid of each input. It may be repeated",
     )
 
 
 def _add_timing(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("corrections to the timing")
-    group.add_argument("--metre", "--meter", help="the metre of every bar, such as 3/4, 7/8, or 2+2+3/8 with its grouping")
+    group.add_argument(
+        "--metre", "--meter", help="the metre of every bar, such as 3/4, 7/8, or 2+2+3/8 with its grouping"
+    )
     group.add_argument(
         "--tempo",
         metavar="BPM",

@@ -1,6 +1,7 @@
 """What each command does. Each returns its exit status."""
 
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -11,24 +12,28 @@ from transformers import AutoConfig
 
 import hf_covers
 from hf_covers import Cover, InputError, LeadSheet
+from hf_covers.errors import InputNotice
+from hf_covers.formats import check_output
 from hf_covers.listening.timing import Timing
-from hf_covers.pipelines import REFERENCE_MODEL
 
 from .outputs import plan_outputs
 from .printing import complain, printable
 
+_COVER_OPTIONS = (
+    *("instrument", "difficulty", "style", "like", "transpose", "capo", "tuning"),
+    *("seed", "temperature", "precision", "device"),
+)
+
 
 def cover(arguments: Namespace) -> int:
-    jobs, timing = _jobs(arguments, arguments.like), _timing(arguments)
-    options = {name: getattr(arguments, name) for name in ("instrument", "style", "transpose", "seed")}
-    model = arguments.model or (REFERENCE_MODEL if arguments.like else None)
-    make_cover = hf_covers.pipeline(model, device=arguments.device, **options)
-    like = arguments.like and make_cover.reference(arguments.like)
-    return _write_each(jobs, partial(make_cover, like=like, **timing))
+    jobs = _jobs(arguments, arguments.like)
+    options = {name: getattr(arguments, name) for name in _COVER_OPTIONS}
+    make_cover = hf_covers.pipeline(arguments.model, **options, **_timing(arguments))
+    return _write_each(jobs, make_cover, (arguments.instrument or make_cover.model.config.instrument) == "guitar")
 
 
 def leadsheet(arguments: Namespace) -> int:
-    return _write_each(_jobs(arguments), partial(hf_covers.lead_sheet, **_timing(arguments)))
+    return _write_each(_jobs(arguments), partial(hf_covers.lead_sheet, **_timing(arguments)), is_guitar=False)
 
 
 def models(arguments: Namespace) -> int:
@@ -50,11 +55,17 @@ def _timing(arguments: Namespace) -> dict[str, Any]:
     return vars(Timing.of(arguments.metre, arguments.tempo, arguments.first_downbeat, arguments.beats))
 
 
-def _write_each(jobs: list[tuple[Path, list[Path]]], make: Callable[..., Cover | LeadSheet]) -> int:
+def _write_each(jobs: list[tuple[Path, list[Path]]], make: Callable[..., Cover | LeadSheet], is_guitar: bool) -> int:
+    for output in jobs[0][1]:
+        check_output(output, is_guitar)
     status = 0
     for song, outputs in jobs:
         try:
-            music = make(song, progress=sys.stderr.isatty())
+            with warnings.catch_warnings(record=True, action="ignore") as notices:
+                warnings.simplefilter("always", InputNotice)
+                music = make(song, progress=sys.stderr.isatty())
+            for notice in notices:
+                complain(f"{song}: {notice.message}")
             for output in outputs:
                 music.save(output)
         except InputError as error:
@@ -63,5 +74,7 @@ def _write_each(jobs: list[tuple[Path, list[Path]]], make: Callable[..., Cover |
         else:
             sheet = music.sheet if isinstance(music, Cover) else music
             summary = f"{sheet.key}, {sheet.grid.metre}, {sheet.grid.bpm:.0f} BPM, {len(sheet.grid.metres)} bars"
+            if isinstance(music, Cover) and music.guitar and music.guitar.capo:
+                summary += f", capo {music.guitar.capo}"
             print(printable(f"{', '.join(map(str, outputs))}: {summary}"), flush=True)
     return status

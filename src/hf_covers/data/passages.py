@@ -66,7 +66,7 @@ class Passages:
         elif random.random() < settings.swing:
             passages = [swung(passage) for passage in passages]
         shift = random.randint(-settings.transpose, settings.transpose)
-        passages = [_transposed(passage, shift) for passage in passages]
+        passages = [passage.transposed(shift) for passage in passages]
 
         passage = misheard(passages[0], random) if random.random() < settings.misheard else passages[0]
         if random.random() < settings.without_energy:
@@ -81,8 +81,3 @@ class Passages:
         notes_a_bar = (2 * len(song.melody) + len(song.accompaniment)) / len(song.sheet.grid.metres)
         rows_a_bar = notes_a_bar * (1 if self.config.vocabulary == "grouped" else 3.5) + 4
         return round(self.config.max_rows / rows_a_bar) + 2
-
-
-def _transposed(song: Arrangement, semitones: int) -> Arrangement:
-    melody, accompaniment = ([note.transposed(semitones) for note in part] for part in (song.melody, song.accompaniment))
-    return Arrangement(song.sheet.transposed(semitones), melody, accompaniment, song.style)

@@ -35,7 +35,7 @@ def read_audio(file: BinaryIO, rate: int) -> np.ndarray:
                 length += len(block)
                 check_length(length / rate)
     except av.FFmpegError as error:
-        raise InputError("it is not an audio, video or MIDI file that can be read") from error
+        raise InputError("it is not an audio, video, MIDI or MusicXML file that can be read") from error
     if not length:
         raise InputError("it holds no sound that can be decoded")
     return np.nan_to_num(np.concatenate(blocks), copy=False, posinf=0, neginf=0)

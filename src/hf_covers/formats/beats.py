@@ -30,7 +30,9 @@ def read_beats(path: Path) -> Beats:
     check_count(len(numbered), MAX_BEATS, "beats")
     # A comma parts the columns unless it is the decimal mark, as it is where no line has a point.
     decimal_comma = not any("." in line for _, line in numbered)
-    rows = [(number, re.findall(r"[^\s;|\"']+" if decimal_comma else r"[^\s,;|\"']+", line)) for number, line in numbered]
+    rows = [
+        (number, re.findall(r"[^\s;|\"']+" if decimal_comma else r"[^\s,;|\"']+", line)) for number, line in numbered
+    ]
     if len(rows) < 2:
         raise InputError("it needs at least two lines that start with a beat's time in seconds")
 

@@ -1,7 +1,6 @@
 """Any MIDI file, as pitched tracks on the file's own grid."""
 
 import math
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -13,39 +12,18 @@ from ..music import BeatGrid, Key, Metre, Note, Tempo
 from ..music.grid import BPM_DECIMALS, OFFSET_DECIMALS
 from ..music.metre import UNITS
 from . import midi_marks as marks
+from .score import Score, Track
 
 _DEFAULT_BPM = 120.0
 _DIVISION = slice(12, 14)  # the header's bytes that give the unit of time
 _RIFF_HEADER = 20  # bytes before the MIDI file inside an .rmi
 
 
-@dataclass
-class Track:
-    name: str
-    program: int
-    notes: list[Note]
-
-
-@dataclass
-class MidiSong:
-    """`key` is None where the file states none. `energy` is as in a lead sheet."""
-
-    grid: BeatGrid
-    tracks: list[Track]
-    key: Key | None
-    energy: list[int]
-    title: str
-
-    @property
-    def notes(self) -> list[Note]:
-        return sorted(note for track in self.tracks for note in track.notes)
-
-
 def is_midi(first_bytes: bytes) -> bool:
     return first_bytes[:4] == b"MThd" or first_bytes[8:12] == b"RMID"
 
 
-def read_midi(data: bytes) -> MidiSong:
+def read_midi(data: bytes) -> Score:
     check_count(len(data), MAX_MIDI_BYTES, "bytes for a MIDI file")
     score = _parse(data[_RIFF_HEADER:] if data[:4] == b"RIFF" else data)
     check_count(score.note_num(), MAX_NOTES, "notes")
@@ -79,7 +57,7 @@ def read_midi(data: bytes) -> MidiSong:
     keys = [Key.from_signature(key.key, bool(key.tonality)) for key in score.key_signatures]
     titles = [text.removeprefix(marks.TITLE_MARKER) for _, text in markers if text.startswith(marks.TITLE_MARKER)]
     energy = energy if len(energy) == len(grid.metres) else []
-    return MidiSong(grid, tracks, next(iter(keys), None), energy, next(iter(titles), ""))
+    return Score(grid, tracks, next(iter(keys), None), energy, next(iter(titles), ""))
 
 
 def _parse(data: bytes) -> Any:
@@ -148,6 +126,5 @@ def _metres(score: Any, markers: list[tuple[int, str]], origin: int, end: float)
         check_count(len(metres) + whole, MAX_BARS, "bars")
         metres += [metre] * int(whole)
         if rest:
-            unit = next(unit for unit in UNITS if unit >= metre.unit and (rest * unit / 4).is_integer())
-            metres.append(Metre.of(int(rest * unit / 4), unit))
+            metres.append(metre.lasting(rest))
     return tuple(metres)

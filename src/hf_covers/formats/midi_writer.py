@@ -9,6 +9,7 @@ from ..music import BeatGrid, Chord, Cover, LeadSheet, Metre, Note
 from ..music.chord import QUALITIES
 from ..music.note import one_finger_a_key
 from . import midi_marks as marks
+from .text import one_line
 
 TICKS = 480  # in a beat
 PROGRAMS = {"piano": 0, "guitar": 24}
@@ -21,7 +22,8 @@ def midi_bytes(music: LeadSheet | Cover) -> bytes:
         writer = _Writer(music.sheet)
         pedal = [(beat, value) for span in music.pedal for beat, value in zip(span, (127, 0), strict=True)]
         for name, notes in music.parts.items():
-            writer.add_track(name, notes, PROGRAMS[music.instrument], _PEDAL, pedal)
+            for layer in _unisons_apart(notes):
+                writer.add_track(name, layer, PROGRAMS[music.instrument], _PEDAL, pedal)
     else:
         writer = _Writer(music)
         writer.add_track(marks.MELODY_TRACK, music.melody)
@@ -35,8 +37,24 @@ def chord_blocks(chords: Iterable[Chord]) -> list[Note]:
     notes = []
     for chord in chords:
         above = [_CHORD_OCTAVE + chord.root + step for step in QUALITIES[chord.quality]]
-        notes += [Note(chord.start, chord.end, pitch, _CHORD_VELOCITY) for pitch in (_BASS_OCTAVE + chord.lowest, *above)]
+        notes += [
+            Note(chord.start, chord.end, pitch, _CHORD_VELOCITY) for pitch in (_BASS_OCTAVE + chord.lowest, *above)
+        ]
     return notes
+
+
+def _unisons_apart(notes: Iterable[Note]) -> list[list[Note]]:
+    """A pitch that rings on two strings at once needs a second track, since a channel has each pitch once."""
+    layers: list[list[Note]] = [[]]
+    latest: dict[tuple[int, int], Note] = {}  # by layer and pitch
+    for note in sorted(notes):
+        layer = 0
+        while (held := latest.get((layer, note.pitch))) and held.end > note.start and held.string != note.string:
+            layer += 1
+        layers += [[]] * (layer == len(layers))
+        layers[layer].append(note)
+        latest[layer, note.pitch] = note
+    return layers
 
 
 class _Writer:
@@ -44,7 +62,7 @@ class _Writer:
         self.score = symusic.Score(TICKS)
         self.lead_in = 0.0  # beats
         if sheet.title:
-            self._mark(0, marks.TITLE_MARKER + sheet.title.encode(errors="replace").decode())
+            self._mark(0, marks.TITLE_MARKER + one_line(sheet.title))
         self.score.key_signatures.append(symusic.KeySignature(0, sheet.key.sharps, int(sheet.key.minor)))
         self._add_lead_in(sheet.grid)
         for beat, bpm in sheet.grid.tempos:
@@ -53,7 +71,7 @@ class _Writer:
         for beat, metre in zip(sheet.grid.bar_lines, sheet.grid.metres, strict=False):
             if metre != previous:
                 self.score.time_signatures.append(symusic.TimeSignature(self._tick(beat), metre.count, metre.unit))
-                if metre != Metre.of(metre.count, metre.unit):
+                if metre != Metre.of(metre.count, metre.unit) or len(metre.groupings) > 1:
                     self._mark(self._tick(beat), f"{marks.METRE_MARKER}{'+'.join(map(str, metre.groups))}")
             previous = metre
         self._mark(self._tick(sheet.grid.end), marks.END_MARKER)

@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from ..music import Cover, LeadSheet, Note
 from .midi_marks import CHORD_TRACK, MELODY_TRACK
 from .midi_writer import chord_blocks
+from .text import one_line
 
 COLOURS = ("#d1495b", "#1d6996")
 BARS_A_ROW, MOST_ROWS = 16, 24
@@ -48,9 +49,9 @@ def write_piano_roll(music: LeadSheet | Cover, path: Path) -> None:
             _draw_notes(axes, [note for note in notes if note.end > lines[0] and note.start < lines[-1]], colour)
         for chord in sheet.chords if bars_a_row <= BARS_A_ROW else []:
             if lines[0] <= chord.start < lines[-1]:
-                axes.text(chord.start, max(pitches) + 3, chord.name, fontsize=7)
+                axes.text(chord.start, max(pitches) + 3, chord.name(sheet.key), fontsize=7)
 
-    heading = [sheet.title, str(sheet.key), str(sheet.grid.metre), f"{sheet.grid.bpm:.0f} BPM"]
+    heading = [one_line(sheet.title), str(sheet.key), str(sheet.grid.metre), f"{sheet.grid.bpm:.0f} BPM"]
     figure.text(0.03, 1 - 0.3 / height, "  ·  ".join(filter(None, heading)), fontsize=12, parse_math=False)
     handles = [Patch(color=colour, label=name) for name, colour in zip(parts, COLOURS, strict=False)]
     figure.legend(handles=handles, loc="upper right", ncols=2, frameon=False)

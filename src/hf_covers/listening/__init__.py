@@ -1,14 +1,14 @@
-"""A recording or a MIDI file to a LeadSheet. Each stage is a plain function in its own file."""
+"""A recording or a score to a LeadSheet. Each stage is a plain function in its own file."""
 
 from os import PathLike
 
 from ..errors import blaming
 from ..formats.beats import Beats
-from ..formats.midi_reader import MidiSong
+from ..formats.score import Score
 from ..music import LeadSheet, Metre
 from .evidence import RATE
-from .midi import read_lead_sheet
 from .recording import listen
+from .score import read_lead_sheet
 from .sources import Source, open_source, title_of
 from .timing import Timing
 
@@ -22,7 +22,7 @@ def lead_sheet(
     beats: Beats | str | PathLike[str] | None = None,
     progress: bool = False,
 ) -> LeadSheet:
-    """The melody, chords, key and bars of a recording, a video or a MIDI file.
+    """The melody, chords, key and bars of a recording, a video, a MIDI file or a MusicXML score.
 
     Args:
         song: A path, a file's bytes, or `(samples, sampling rate)`.
@@ -35,6 +35,6 @@ def lead_sheet(
     timing = Timing.of(metre, tempo, first_downbeat, beats)
     with blaming(song):
         opened = open_source(song, RATE)
-        sheet = read_lead_sheet(opened, timing) if isinstance(opened, MidiSong) else listen(opened, timing, progress)
+        sheet = read_lead_sheet(opened, timing) if isinstance(opened, Score) else listen(opened, timing, progress)
     sheet.title = sheet.title or title_of(song)
     return sheet

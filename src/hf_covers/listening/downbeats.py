@@ -14,11 +14,11 @@ _ODD_BAR_COST = 7.0
 _THREE_MARGIN = 0.12  # how much better, a beat, bars of three must fit than bars of four
 
 
-def find_downbeats(evidence: Evidence, beats: np.ndarray, groups: tuple[int, ...] | None) -> np.ndarray:
-    """Indices into `beats`. A bar is `groups` of beats or, for None, whichever of three and four fits."""
+def find_downbeats(evidence: Evidence, beats: np.ndarray, groupings: list[tuple[int, ...]] | None) -> np.ndarray:
+    """Indices into `beats`. A bar is the best fitting of `groupings` or, for None, of three beats and four."""
     cues = beat_cues(evidence, beats)
-    if groups:
-        return _best_bars(cues, groups)[0]
+    if groupings:
+        return max((_best_bars(cues, groups) for groups in groupings), key=lambda found: found[1])[0]
     (in_four, four_fit), (in_three, three_fit) = _best_bars(cues, (2, 2)), _best_bars(cues, (3,))
     return in_three if three_fit > four_fit + _THREE_MARGIN else in_four
 

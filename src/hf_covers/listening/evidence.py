@@ -31,6 +31,20 @@ class Evidence:
     def seconds(self) -> float:
         return len(self.power) / FPS
 
+    @property
+    def persistence(self) -> float:
+        """The correlation of the chroma with itself a third of a second later."""
+        shapes = self.chroma - self.chroma.mean(1, keepdims=True)
+        return float((shapes[4:] * shapes[:-4]).sum() / ((shapes**2).sum() + 1e-9))
+
+    @property
+    def pulse(self) -> float:
+        """The best correlation of the onsets with themselves, from 0.4 to 3 seconds later."""
+        strength = self.onsets[2:].sum(1)
+        strength = strength - uniform_filter1d(strength, FPS)
+        repeats = np.fft.irfft(np.abs(np.fft.rfft(strength, len(strength) + 4 * FPS)) ** 2)
+        return float(repeats[round(0.4 * FPS) : 3 * FPS].max() / (repeats[0] + 1e-9))
+
 
 def span_means(frames: np.ndarray, fps: float, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The mean frame from each start to each end (seconds). Past the frames, there is silence."""

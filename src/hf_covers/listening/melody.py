@@ -75,4 +75,6 @@ def _folded(notes: list[Note]) -> list[Note]:
     pitches = np.array([note.pitch for note in notes])
     middle = round(np.median(pitches))
     around = np.clip(median_filter(pitches, 11, mode="reflect"), middle - 7, middle + 7).tolist()
-    return [note.within(range(centre - _OUTLIER, centre + _OUTLIER + 3)) for note, centre in zip(notes, around, strict=True)]
+    return [
+        note.within(range(centre - _OUTLIER, centre + _OUTLIER + 3)) for note, centre in zip(notes, around, strict=True)
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..formats.midi_reader import Track
+from ..formats.score import Track
 from ..music import Note
 from ..music.note import monophonic
 
@@ -21,7 +21,9 @@ def find_melody(tracks: Sequence[Track]) -> list[Note]:
     named = [track for track in tracks if _MELODY_NAME.search(track.name) and not _BACKING_NAME.search(track.name)]
     best = max(named or tracks, key=_tunefulness)
     # One part is split into several tracks where it changes its instrument.
-    notes = sorted(note for track in tracks for note in track.notes if track is best or (named and track.name == best.name))
+    notes = sorted(
+        note for track in tracks for note in track.notes if track is best or (named and track.name == best.name)
+    )
     if named and len(chords_of(notes)) >= _MOSTLY_SINGLE_NOTES * len(notes):
         return monophonic(notes)
     if _single_share(notes) >= _MOSTLY_SINGLE_NOTES or named:

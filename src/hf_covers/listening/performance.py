@@ -1,10 +1,10 @@
 """A piano performance, as MIDI or as a recording, to notes on a grid."""
 
 from ..errors import InputError, blaming
-from ..formats.midi_reader import MidiSong, Track
+from ..formats.score import Score, Track
 from ..music import Arrangement, BeatGrid, Metre
 from . import transcription
-from .midi import read_performance
+from .score import read_performance
 from .sources import Source, open_source, title_of
 from .timing import Timing
 
@@ -15,12 +15,12 @@ def performance(source: Source) -> Arrangement:
     """A recording needs the `transcription` extra."""
     with blaming(source):
         opened = open_source(source, transcription.RATE)
-        if not isinstance(opened, MidiSong):
+        if not isinstance(opened, Score):
             notes = transcription.transcribe(opened)
             if not notes:
                 raise InputError("no piano notes can be heard in it")
             grid = BeatGrid.steady(_ANY_BPM, [Metre()]).reaching(max(note.end for note in notes))
-            opened = MidiSong(grid, [Track("", 0, notes)], None, [], "")
+            opened = Score(grid, [Track("", 0, notes)])
         played = read_performance(opened, Timing())
     played.sheet.title = played.sheet.title or title_of(source)
     return played

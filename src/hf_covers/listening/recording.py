@@ -1,11 +1,13 @@
 """A recording to a lead sheet."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from ..errors import InputError
+from ..formats.audio import to_mono
 from ..music import BeatGrid, LeadSheet
 from ..music.energy import relative_energy
 from . import evidence, harmony, melody
@@ -14,6 +16,7 @@ from .timing import Timing, find_grid
 
 SHORTEST_SECONDS = 2.0
 _SILENT_PEAK = 1e-4  # -80 dB, above the dither of 16-bit silence
+_HELD_PITCHES, _CLEAR_PULSE = 0.075, 0.17
 _LEVEL = 0.1  # the RMS to which every recording is brought
 
 
@@ -32,7 +35,7 @@ def listen(samples: np.ndarray, timing: Timing, progress: bool = False) -> LeadS
     """`samples` are mono at `RATE`, at any level."""
     samples = normalised(samples, RATE)
     with tqdm(total=3, desc="Listening", unit="stage", leave=False, disable=not progress) as meter:
-        heard = evidence.from_audio(samples)
+        heard = _musical(evidence.from_audio(samples))
         meter.update()
         sung = melody.sung_notes(melody.track_pitch(samples), heard.tuning)
         meter.update()
@@ -41,10 +44,23 @@ def listen(samples: np.ndarray, timing: Timing, progress: bool = False) -> LeadS
         chords = harmony.find_chords(heard, grid, harmony.AUDIO_QUALITIES)
     if not tune and not chords:
         raise InputError("no melody or harmony can be heard in it")
-    key = harmony.find_key(heard.chroma.sum(0) + heard.bass.sum(0))
-    return LeadSheet(grid, tune, chords, key, _energy(heard, grid))
+    return replace(_outline(heard, grid), melody=tune, chords=chords)
 
 
-def _energy(heard: Evidence, grid: BeatGrid) -> list[int]:
+def outline(samples: np.ndarray, rate: int, timing: Timing) -> LeadSheet:
+    """The bars, the key and the energy alone, which take a fraction of the time."""
+    heard = _musical(evidence.from_audio(normalised(to_mono(samples, rate, RATE), RATE)))
+    return _outline(heard, find_grid(heard, timing))
+
+
+def _outline(heard: Evidence, grid: BeatGrid) -> LeadSheet:
     seconds = grid.to_seconds(grid.bar_lines)
-    return relative_energy(np.sqrt(np.maximum(span_means(heard.power, FPS, seconds[:-1], seconds[1:]), 0)))
+    loudness = np.sqrt(np.maximum(span_means(heard.power, FPS, seconds[:-1], seconds[1:]), 0))
+    return LeadSheet(grid, [], [], harmony.find_key(heard.chroma.sum(0) + heard.bass.sum(0)), relative_energy(loudness))
+
+
+def _musical(heard: Evidence) -> Evidence:
+    """Music holds its pitches or has a pulse. Speech and noise do neither."""
+    if heard.persistence < _HELD_PITCHES and heard.pulse < _CLEAR_PULSE:
+        raise InputError("no music can be heard in it, only speech or noise")
+    return heard

@@ -13,7 +13,8 @@ from ..limits import MAX_BARS, check_count
 from ..music import BeatGrid, Metre
 from .beats import USUAL_BPM, track_beats
 from .downbeats import find_downbeats
-from .evidence import Evidence
+from .evidence import FPS, Evidence, span_means
+from .grouping import regrouped
 
 SLOWEST_BPM, FASTEST_BPM = 20, 400
 _STEADY = 0.025  # seconds: beats this close to one tempo are given that tempo
@@ -59,8 +60,7 @@ def find_grid(evidence: Evidence, timing: Timing, first_note: float = math.inf) 
     seconds = given.seconds if given else _steadied(_track(evidence, timing, counts))
     downbeats = given.downbeats if given else None
     if downbeats is None and (timing.first_downbeat is None or metre is None):
-        groups = metre and (metre.groups if len(counts) == metre.count > len(metre.groups) else _halves(len(counts)))
-        downbeats = find_downbeats(evidence, seconds, groups)
+        downbeats = find_downbeats(evidence, seconds, _stresses(metre, counts))
     if metre is None:
         assert downbeats is not None
         lengths = np.diff(downbeats)
@@ -76,14 +76,19 @@ def find_grid(evidence: Evidence, timing: Timing, first_note: float = math.inf) 
         lines = (downbeats + added).tolist() or [0]
     if seconds[0] - first_note > _EARLY_NOTE:
         seconds, lines = np.array([0, *seconds]), [line + 1 for line in lines]
-    return _grid(seconds, lines, metre, counts)
+    grid = _grid(seconds, lines, metre, counts)
+    places = np.arange(0, grid.end, 4 / metre.unit)
+    times = grid.to_seconds(places)
+    return regrouped(
+        grid, places, span_means(evidence.onsets[:, :2].sum(1), FPS, np.maximum(times - 0.04, 0), times + 0.04)
+    )
 
 
 def _counts(metre: Metre | None, given: Beats | None) -> tuple[int, ...]:
     """The length of each counted beat of a bar, in the metre's unit. Uneven metres are counted in that unit."""
     if metre is None:
         return (1,)
-    in_units = len(set(metre.groups)) > 1 or len(metre.groups) == 1
+    in_units = metre.uneven or len(metre.groups) == 1 or (metre.guessed and len(metre.groupings) > 1)
     if given is not None and given.downbeats is not None:
         listed = int(np.bincount(np.diff(given.downbeats)).argmax())
         if listed not in (metre.count, len(metre.groups)):
@@ -92,8 +97,16 @@ def _counts(metre: Metre | None, given: Beats | None) -> tuple[int, ...]:
     return (1,) * metre.count if in_units else metre.groups
 
 
-def _halves(count: int) -> tuple[int, ...]:
-    return (count // 2,) * 2 if count % 2 == 0 and count > 2 else (count,)
+def _stresses(metre: Metre | None, counts: tuple[int, ...]) -> list[tuple[int, ...]] | None:
+    """The ways in which the counted beats of a bar may be grouped."""
+    if metre is None:
+        return None
+    count = len(counts)
+    if count == metre.count and metre.guessed and len(metre.groupings) > 1:
+        return [each.groups for each in metre.groupings]
+    if count == metre.count > len(metre.groups):
+        return [metre.groups]
+    return [(count // 2,) * 2 if count % 2 == 0 and count > 2 else (count,)]
 
 
 def _track(evidence: Evidence, timing: Timing, counts: tuple[int, ...]) -> np.ndarray:
@@ -108,7 +121,8 @@ def _track(evidence: Evidence, timing: Timing, counts: tuple[int, ...]) -> np.nd
 
 def tempo_unit(metre: Metre) -> float:
     """The quarter notes in the beat that a given tempo counts: the pulse, or a quarter where pulses differ."""
-    return metre.pulses[0] if len(metre.groups) > 1 and len(set(metre.groups)) == 1 else 1.0
+    even = len(metre.groups) > 1 and not metre.uneven and not (metre.guessed and len(metre.groupings) > 1)
+    return metre.pulses[0] if even else 1.0
 
 
 def _steadied(seconds: np.ndarray) -> np.ndarray:

@@ -39,7 +39,9 @@ def chord_agreement(chords: Sequence[Chord], accompaniment: Sequence[Note]) -> f
     """By duration, the share of the notes struck under a chord that belong to it. None if there are none."""
     starts = [chord.start for chord in chords]
     inside = total = 0.0
-    for note, index in zip(accompaniment, np.searchsorted(starts, [n.start for n in accompaniment], "right"), strict=True):
+    for note, index in zip(
+        accompaniment, np.searchsorted(starts, [n.start for n in accompaniment], "right"), strict=True
+    ):
         if index and note.start < chords[index - 1].end:
             total += note.duration
             inside += note.duration * (note.pitch % 12 in chords[index - 1].pitch_classes)
@@ -49,6 +51,8 @@ def chord_agreement(chords: Sequence[Chord], accompaniment: Sequence[Note]) -> f
 def _pitches_by_bar(notes: Sequence[Note], grid: BeatGrid) -> list[list[int]]:
     bars: list[list[int]] = [[] for _ in grid.metres]
     ordered = sorted(notes, key=lambda note: (note.start, -note.pitch))
-    for note, bar in zip(ordered, np.searchsorted(grid.bar_lines[1:-1], [n.start for n in ordered], "right"), strict=True):
+    for note, bar in zip(
+        ordered, np.searchsorted(grid.bar_lines[1:-1], [n.start for n in ordered], "right"), strict=True
+    ):
         bars[bar].append(note.pitch)
     return bars

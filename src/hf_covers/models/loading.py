@@ -13,6 +13,7 @@ from transformers.utils import logging
 from ..checkpoints import checkpoint_names, locate
 from ..errors import InputError, blaming
 from .arranger import MODEL_TYPES, ArrangerProcessor
+from .song2cover import Song2CoverConfig, Song2CoverModel, Song2CoverProcessor
 
 
 def load_model(name: str, **hub_options: Any) -> Any:
@@ -20,10 +21,11 @@ def load_model(name: str, **hub_options: Any) -> Any:
     folder = locate(name)
     with blaming(name), _quietly():
         model_type = _settings(folder, hub_options).get("model_type")
-        if model_type not in MODEL_TYPES:
-            raise InputError(f"it is a {model_type} model, not one that makes covers")
+        if model_type not in (*MODEL_TYPES, Song2CoverConfig.model_type):
+            raise InputError(f"it is a {model_type or 'nameless'} model, not one that makes covers")
+        loader = Song2CoverModel if model_type == Song2CoverConfig.model_type else AutoModel
         try:
-            model, report = AutoModel.from_pretrained(
+            model, report = loader.from_pretrained(
                 folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **hub_options
             )
         except (SafetensorError, RuntimeError) as error:
@@ -32,11 +34,26 @@ def load_model(name: str, **hub_options: Any) -> Any:
             raise InputError("it has no model.safetensors") from error
         if report["missing_keys"]:
             raise InputError(f"its weights lack {min(report['missing_keys'])}")
+        if isinstance(model, Song2CoverModel):
+            model.style_id(None)
     return model
 
 
-def processor_for(model: Any) -> Any:
-    return ArrangerProcessor.for_config(model.config)
+def processor_for(model: Any, **hub_options: Any) -> Any:
+    if not isinstance(model, Song2CoverModel):
+        return ArrangerProcessor.for_config(model.config)
+    config = model.config
+    if not model.name_or_path:  # made in memory
+        return Song2CoverProcessor(feature_size=config.d_model, instrument=config.instrument)
+    with blaming(model.name_or_path):
+        try:
+            processor = Song2CoverProcessor.from_pretrained(model.name_or_path, **hub_options)
+        except OSError as error:
+            raise InputError("it has no preprocessor_config.json that can be read") from error
+        if processor.feature_size != config.d_model:
+            raise InputError("the feature_size in its preprocessor_config.json is not the model's d_model")
+    processor.instrument = config.instrument
+    return processor
 
 
 def _settings(folder: str, hub_options: dict[str, Any]) -> dict[str, Any]:

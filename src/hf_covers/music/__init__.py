@@ -3,9 +3,10 @@
 from .chord import Chord
 from .cover import Arrangement, Cover
 from .grid import BeatGrid, Tempo
+from .guitar import Guitar
 from .key import Key
 from .lead_sheet import LeadSheet
 from .metre import Metre
 from .note import Note
 
-__all__ = ["Arrangement", "BeatGrid", "Chord", "Cover", "Key", "LeadSheet", "Metre", "Note", "Tempo"]
+__all__ = ["Arrangement", "BeatGrid", "Chord", "Cover", "Guitar", "Key", "LeadSheet", "Metre", "Note", "Tempo"]

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from .key import PITCH_NAMES
+from .key import Key
+from .spelling import Spelling
 
 # Semitones above the root. These are the eleven qualities of the style-transfer thesis.
 QUALITIES = {
@@ -18,6 +19,7 @@ QUALITIES = {
     "dim7": (0, 3, 6, 9),
     "aug": (0, 4, 8),
 }
+_FIFTHS_FROM_ROOT = {2: 2, 3: -3, 4: 4, 5: -1, 6: -6, 7: 1, 8: 8, 9: -9, 10: -2, 11: 5}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +49,18 @@ class Chord:
     def pitch_classes(self) -> set[int]:
         return {(self.root + step) % 12 for step in QUALITIES[self.quality]} | {self.lowest}
 
-    @property
-    def name(self) -> str:
-        slash = "" if self.bass is None else "/" + PITCH_NAMES[self.bass]
-        return PITCH_NAMES[self.root] + self.quality + slash
+    def spell(self, pitch: int, key: Key) -> Spelling:
+        """A note of the chord is named from its root, and any other by the key."""
+        steps = QUALITIES[self.quality]
+        # Outside the key, major chords are borrowed from the flat side and minor ones from the sharp.
+        root = Spelling.nearest(self.root, key.sharps + (2.5 if 3 in steps else 0.5 + key.minor))
+        step = (pitch - self.root) % 12
+        spelt = Spelling(root.fifths + _FIFTHS_FROM_ROOT.get(step, 0))
+        return spelt if step in steps and abs(spelt.sharps) < 2 else key.spell(pitch)
+
+    def name(self, key: Key) -> str:
+        slash = "" if self.bass is None else f"/{self.spell(self.bass, key)}"
+        return f"{self.spell(self.root, key)}{self.quality}{slash}"
 
     def timed(self, start: float, end: float) -> "Chord":
         return Chord(start, end, self.root, self.quality, self.bass)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-PITCH_NAMES = ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+from .spelling import Spelling
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +21,12 @@ class Key:
         """The key signature, from -5 (five flats) to 6."""
         return (7 * (self.tonic + 3 * self.minor) + 5) % 12 - 5
 
+    def spell(self, pitch: int) -> Spelling:
+        """In C major the black keys are C#, Eb, F#, G# and Bb; in A minor, Eb is D#."""
+        return Spelling.nearest(pitch, self.sharps + 2.5 + self.minor)
+
     def transposed(self, semitones: int) -> "Key":
         return Key((self.tonic + semitones) % 12, self.minor)
 
     def __str__(self) -> str:
-        return f"{PITCH_NAMES[self.tonic]} {'minor' if self.minor else 'major'}"
+        return f"{self.spell(self.tonic)} {'minor' if self.minor else 'major'}"

@@ -1,33 +1,46 @@
 """The length of a bar and the way it is felt."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..errors import InputError
 
 UNITS = (1, 2, 4, 8, 16, 32, 64)
 MAX_COUNT = 255  # what a MIDI time signature can hold
 _USUAL_UNEVEN_GROUPS = {7: (3, 2, 2), 10: (3, 2, 2, 3)}
+_GROUPINGS = {
+    5: ("23", "32"),
+    7: ("322", "223", "232"),
+    9: ("2223", "333", "3222", "2322"),
+    10: ("3223", "2323", "3232", "2233"),
+    11: ("22223", "22322", "32222"),
+}
+_ZEIBEKIKO = ("2223", "3222")
 
 
 @dataclass(frozen=True, slots=True)
 class Metre:
-    """A bar as felt pulses, each a group of 1/`unit` notes: 7/8 is `Metre((3, 2, 2), 8)`."""
+    """A bar as felt pulses, each a group of 1/`unit` notes: 7/8 is `Metre((3, 2, 2), 8)`.
+
+    `guessed` marks a grouping that nobody stated, which the music may overrule.
+    """
 
     groups: tuple[int, ...] = (1, 1, 1, 1)
     unit: int = 4
+    guessed: bool = field(default=False, compare=False, repr=False)
 
     @classmethod
     def of(cls, count: int, unit: int) -> "Metre":
         """The time signature `count`/`unit` with its usual grouping."""
         if unit <= 4:
-            return cls((1,) * count, unit)
-        if count <= 3:
-            return cls((count,), unit)
-        if count % 3 == 0:
-            return cls((3,) * (count // 3), unit)
-        twos_then_rest = (2,) * (count // 2 - 1) + (2 + count % 2,)
-        return cls(_USUAL_UNEVEN_GROUPS.get(count, twos_then_rest), unit)
+            groups = (1,) * count
+        elif count <= 3:
+            groups = (count,)
+        elif count % 3 == 0:
+            groups = (3,) * (count // 3)
+        else:
+            groups = _USUAL_UNEVEN_GROUPS.get(count, (2,) * (count // 2 - 1) + (2 + count % 2,))
+        return cls(groups, unit, guessed=True)
 
     @classmethod
     def parse(cls, text: str) -> "Metre":
@@ -37,9 +50,7 @@ class Metre:
             groups, unit = tuple(map(int, match[1].split("+"))), int(match[2])
             if unit in UNITS and min(groups) > 0 and sum(groups) <= MAX_COUNT:
                 return cls(groups, unit) if len(groups) > 1 else cls.of(groups[0], unit)
-        raise InputError(
-            f"{text!r} is no metre: write it as 3/4, 7/8 or 2+2+3/8, with a power of two below the line"
-        )
+        raise InputError(f"{text!r} is no metre: write it as 3/4, 7/8 or 2+2+3/8, with a power of two below the line")
 
     @property
     def count(self) -> int:
@@ -53,6 +64,24 @@ class Metre:
     def pulses(self) -> list[float]:
         """The length of each group, in beats."""
         return [group * 4 / self.unit for group in self.groups]
+
+    @property
+    def uneven(self) -> bool:
+        return len(set(self.groups)) > 1
+
+    @property
+    def groupings(self) -> list["Metre"]:
+        """The ways in which dances group this time signature, the commonest first. Most have only one."""
+        known = _GROUPINGS.get(self.count, ()) if self.unit >= 8 else ()
+        known = _ZEIBEKIKO if (self.count, self.unit) == (9, 4) else known
+        return [Metre(tuple(map(int, groups)), self.unit) for groups in known] or [self]
+
+    def lasting(self, beats: float) -> "Metre":
+        """The metre of a bar of this one that was cut short or drawn out to `beats`, a whole number of 64ths."""
+        if beats == self.beats:
+            return self
+        unit = next(unit for unit in UNITS if unit >= self.unit and (beats * unit / 4).is_integer())
+        return Metre.of(int(beats * unit / 4), unit)
 
     def __str__(self) -> str:
         usual = self == Metre.of(self.count, self.unit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 PIANO_KEYS = range(21, 109)
 BREATH = 0.5  # beats: across a rest this short, a melody still counts as sounding
@@ -10,19 +10,20 @@ BREATH = 0.5  # beats: across a rest this short, a melody still counts as soundi
 
 @dataclass(frozen=True, slots=True, order=True)
 class Note:
-    """`start` and `end` are in beats; `pitch` and `velocity` are MIDI's."""
+    """`start` and `end` are in beats; `pitch` and `velocity` are MIDI's. A guitar's `string` counts from 1."""
 
     start: float
     end: float
     pitch: int
     velocity: int = 80
+    string: int = 0
 
     @property
     def duration(self) -> float:
         return self.end - self.start
 
     def timed(self, start: float, end: float) -> "Note":
-        return Note(start, end, self.pitch, self.velocity)
+        return Note(start, end, self.pitch, self.velocity, self.string)
 
     def transposed(self, semitones: int) -> "Note":
         return Note(self.start, self.end, self.pitch + semitones, self.velocity)
@@ -41,6 +42,12 @@ def monophonic(notes: Iterable[Note]) -> list[Note]:
     highest = {note.start: note for note in sorted(notes, key=lambda note: (note.start, note.pitch, note.end))}
     line = list(highest.values())
     return [note.timed(note.start, min(note.end, after.start)) for note, after in pairwise(line)] + line[-1:]
+
+
+def strikes(notes: Iterable[Note]) -> list[list[Note]]:
+    """The notes that start together, in time order, each group from the bass up."""
+    ordered = sorted(notes, key=lambda note: (note.start, note.pitch))
+    return [list(group) for _, group in groupby(ordered, lambda note: note.start)]
 
 
 def one_finger_a_key(notes: Iterable[Note]) -> list[Note]:

@@ -4,12 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..music import Arrangement, Note
+from ..music import Arrangement, BeatGrid, Note
 
 MELODY_LEAD = 10  # the melody is at least this much louder than the accompaniment around it
 _ACCOMPANIMENT_LEVEL = 62
 _ENERGY_RANGE = 10  # velocity added in the fullest bars, and taken off in the emptiest
+_ACCENT = 5
 _AROUND = 2  # beats
+
+
+def accented(notes: list[Note], grid: BeatGrid) -> list[Note]:
+    """For notes that are all equally loud: those on a pulse become louder, and those on a bar line louder still."""
+    pulses, bars = set(grid.pulse_lines), set(grid.bar_lines)
+    accents = (_ACCENT * ((note.start in pulses) + (note.start in bars)) for note in notes)
+    return [replace(note, velocity=note.velocity + accent) for note, accent in zip(notes, accents, strict=True)]
 
 
 def shape_dynamics(arrangement: Arrangement) -> tuple[list[Note], list[Note]]:

@@ -114,4 +114,6 @@ class Run:
         if best:
             self.folder.save_checkpoint(self.bare_model)
         optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
-        self.folder.save_state({"model": self.bare_model.state_dict(), "optimizers": optimizers, "history": self.history})
+        self.folder.save_state(
+            {"model": self.bare_model.state_dict(), "optimizers": optimizers, "history": self.history}
+        )

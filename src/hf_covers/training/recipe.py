@@ -112,7 +112,14 @@ def _check_values(recipe: Recipe) -> None:
     for name in ("dataset", "output_dir"):
         if not getattr(recipe, name):
             raise InputError(f"give --{name}")
-    for name in ("max_steps", "batch_size", "gradient_accumulation_steps", "eval_steps", "eval_examples", "learning_rate"):
+    for name in (
+        "max_steps",
+        "batch_size",
+        "gradient_accumulation_steps",
+        "eval_steps",
+        "eval_examples",
+        "learning_rate",
+    ):
         if getattr(recipe, name) <= 0:
             raise InputError(f"{name} must be above 0")
     if not recipe.model and (recipe.strategy != "scratch" or not recipe.model_type):

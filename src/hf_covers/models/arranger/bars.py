@@ -10,6 +10,7 @@ import numpy as np
 
 from ...music import Chord, LeadSheet, Metre, Note
 from ...music.note import BREATH, PIANO_KEYS, legato, monophonic
+from ...music.quantise import triplet_beats
 from .vocabulary import TICKS, Vocabulary
 
 SEGMENT_BARS = 8  # what an encoder reads at once
@@ -31,6 +32,9 @@ class Bar:
     bpm: float
     energy: int | None
     last: bool = False
+    anchors: list[int] = field(default_factory=list)  # the ticks that start the groups of an uneven metre
+    triplets: set[int] = field(default_factory=set)  # the beats, from the bar line, that are divided in three
+    echoes: "Bar | None" = None  # the earlier bar that this one is a return of
     chord_at: list[Chord | None] = field(default_factory=list)  # at each tick
     melody_at: list[int] = field(default_factory=list)  # the sounding pitch at each tick; 0 in a rest
     melody: dict[int, Strike] = field(default_factory=dict)  # by tick
@@ -46,10 +50,14 @@ def cut_into_bars(sheet: LeadSheet, vocabulary: Vocabulary, performance: Sequenc
     bars = _empty_bars(sheet, vocabulary.longest_bar)
     starts = [bar.start for bar in bars]
 
+    _mark_triplets(bars, [note.start for note in performance or sheet.melody])
+
     def place(note: Note) -> tuple[Bar, Strike]:
         index = max(bisect_right(starts, note.start + 1 / 8) - 1, 0)
         bar = bars[index]
-        tick = vocabulary.position.nearest(min((note.start - bar.start) * TICKS, bar.ticks - 3))
+        step = 4 if int(note.start - bar.start) in bar.triplets else 3
+        tick = round((note.start - bar.start) * TICKS / step) * step
+        tick = vocabulary.position.nearest(min(tick, bar.ticks - 3))
         ticks = vocabulary.duration.nearest(note.duration * TICKS)
         return bar, Strike(tick, note.within(PIANO_KEYS).pitch, ticks, note.velocity)
 
@@ -79,14 +87,27 @@ def cut_into_bars(sheet: LeadSheet, vocabulary: Vocabulary, performance: Sequenc
     return bars
 
 
+def _mark_triplets(bars: list[Bar], onsets: list[float]) -> None:
+    """In a song that swings, so do the beats that its notes leave undivided."""
+    triplets = triplet_beats(onsets)
+    straight = {int(onset) for onset in onsets if abs(onset - round(onset)) > 1 / 8} - triplets
+    for bar in bars:
+        if bar.start == int(bar.start) and set(bar.pulses) == {TICKS}:
+            beats = range(int(bar.start), int(bar.start) + len(bar.pulses))
+            swings = len(triplets) > len(straight)
+            bar.triplets = {b - beats[0] for b in beats if b in triplets or (swings and b not in straight)}
+
+
 def _empty_bars(sheet: LeadSheet, longest: int) -> list[Bar]:
     grid, bars = sheet.grid, []
     bpms = grid.bar_bpms.tolist()
     for index, metre in enumerate(grid.metres):
         energy = sheet.energy[index] if index < len(sheet.energy) else None
+        groups = [round(beat * TICKS) for beat in accumulate(metre.pulses, initial=0)] if metre.uneven else []
         pieces = list(_pieces(metre, longest))
         for offset, pulses in zip(accumulate(map(sum, pieces), initial=0), pieces, strict=False):
-            bars.append(Bar(grid.bar_lines[index] + offset / TICKS, pulses, bpms[index], energy))
+            anchors = [tick - offset for tick in groups if 0 <= tick - offset < sum(pulses)]
+            bars.append(Bar(grid.bar_lines[index] + offset / TICKS, pulses, bpms[index], energy, anchors=anchors))
     bars[-1].last = True
     return bars
 

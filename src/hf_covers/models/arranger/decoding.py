@@ -1,30 +1,17 @@
 """The decoding loop of all three arrangers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..sampling import Sampler
 from .configuration_arranger import ArrangerConfig
 from .grammar import Performer
 from .layers import Cache, RowHead, Stack
 
-
-@dataclass
-class Sampler:
-    """Nucleus sampling. Each passage has its own, so that a batch gives what each would get alone."""
-
-    temperature: float
-    top_p: float
-    random: np.random.Generator
-
-    def __call__(self, logits: np.ndarray) -> int:
-        order = np.argsort(-logits)
-        mass = np.cumsum(np.exp((logits[order] - logits[order[0]]) / self.temperature))
-        nucleus = mass[mass.searchsorted(self.top_p * mass[-1])]
-        return order[mass.searchsorted(self.random.random() * nucleus)]
+FAMILIARITY = 2.5  # added to the logit of what was played at this point the first time that the passage came
 
 
 def perform(
@@ -65,6 +52,8 @@ def perform(
             for index, row_logits in zip(asking, logits.float().numpy(force=True), strict=True):
                 performer, sample = performers[index]
                 allowed = performer.allowed
+                if performer.familiar in ids:
+                    row_logits[performer.familiar - ids.start] += FAMILIARITY
                 performer.choose(allowed[sample(row_logits[np.subtract(allowed, ids.start)])])
         on_step()
 

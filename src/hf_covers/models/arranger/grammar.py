@@ -4,10 +4,14 @@ from collections.abc import Generator, Sequence
 
 from .bars import Bar, Strike
 from .tokenization_arranger import ArrangerTokenizer, Row
-from .vocabulary import END, PAD
+from .vocabulary import END, PAD, TICKS
 
 Asking = Generator[Sequence[int], int, int]  # yields the allowed tokens, and is sent the chosen one
 MOST_NOTES_A_BAR = 96
+_ACCOMPANIMENT_PITCHES = {"piano": range(26, 100), "guitar": range(40, 80)}
+_MUDDY, _NARROWEST_LOW_INTERVAL = 48, 5  # from this pitch down, notes are at least a fourth apart
+_LEFT_HAND = 55
+_FAST_DANCE = 90  # quarter notes a minute, above which an uneven metre's accompaniment moves in eighths
 
 
 class Performer:
@@ -15,15 +19,25 @@ class Performer:
 
     `allowed` holds the tokens that may extend `row`; it is empty when the passage is over. `unread` are
     the finished rows that the model has yet to see. With `hold_melody`, every melody note is played and
-    nothing is struck above it, and only the melody plays where there is no chord.
+    nothing is struck above it, and only the melody plays where there is no chord. `familiar` is the token that came
+    at this point when the passage was first played.
     """
 
     def __init__(
-        self, tokenizer: ArrangerTokenizer, bars: list[Bar], style: str | None, interleaved: bool, hold_melody: bool
+        self,
+        tokenizer: ArrangerTokenizer,
+        bars: list[Bar],
+        style: str | None,
+        interleaved: bool,
+        hold_melody: bool,
+        instrument: str,
     ):
         self.tokenizer, self.vocabulary = tokenizer, tokenizer.vocabulary
         self.bars, self.style = bars, style
         self.interleaved, self.hold_melody = interleaved, hold_melody
+        self.pitches = _ACCOMPANIMENT_PITCHES[instrument]
+        self.familiar = PAD
+        self._played: dict[int, list[Strike]] = {}  # by the identity of each bar
         self.performance: list[Row] = []
         self.row: Row = []
         self.unread = tokenizer.opening(style, bars[0])
@@ -56,45 +70,79 @@ class Performer:
         yield ()
 
     def _play_bar(self, bar: Bar) -> Generator[Sequence[int], int, None]:
-        vocabulary = self.vocabulary
-        due = list(bar.melody.values()) if self.hold_melody else []
-        ticks = [tick for tick in vocabulary.position.values if tick < bar.ticks]
-        if self.hold_melody and self.tokenizer.use_chords:
-            ticks = [tick for tick in ticks if bar.chord_at[tick] or tick in bar.melody]
-        tick: int | None = None
-        lower = range(0)  # the pitches still free at `tick`: a chord is written from the top down
+        vocabulary, held = self.vocabulary, self.hold_melody
+        ticks = self._ticks(bar)
+        sung = bar.melody if held else {}
+        anchors = {tick for tick in bar.anchors if held and tick in ticks and self._below_melody(bar, tick)}
+        due = sorted({*sung, *anchors})
+        echo = self._echo(bar)
+        tick, lower = -1, range(0)  # `lower` are the pitches still free at `tick`: a chord is written from the top down
+        pitch = 0
         while True:
             room = len(self._rows_by_bar[-1]) < MOST_NOTES_A_BAR * (1 if vocabulary.grouped else 4)
-            last = due[0].tick if due else bar.ticks
-            later = [t for t in ticks if (tick is None or t > tick) and t <= last and (room or t == last)]
-            later = [t for t in later if t == last or self._below_melody(bar, t)]
-            options = [vocabulary.position.id(t) for t in later] + ([] if due else [END])
-            if lower and room and tick is not None:
-                options += [vocabulary.position.id(tick)] if vocabulary.grouped else lower
-            token = yield from self._ask(options)
+            last = due[0] if due else bar.ticks
+            later = [t for t in ticks if tick < t < last and room and self._below_melody(bar, t)]
+            options = [*(vocabulary.position.id(t) for t in later), vocabulary.position.id(last) if due else END]
+            if lower and (room or tick in anchors):
+                again = [vocabulary.position.id(tick)] if vocabulary.grouped else list(lower)
+                # The start of a group is not left until it has a note for the left hand.
+                options = (
+                    again
+                    if tick in anchors and (pitch > _LEFT_HAND or pitch == bar.melody_at[tick])
+                    else options + again
+                )
+            before = next((each for each in echo if (each.tick, -each.pitch) > (tick, -pitch)), None)
+            token = yield from self._ask(
+                options, vocabulary.position.id(before.tick) if before else END if echo else None
+            )
             if token == END:
                 self._put([PAD] * (vocabulary.row_width - 1))
                 return
             melody: Strike | None = None
             if token in vocabulary.position.ids:
                 previous, tick = tick, vocabulary.position.value(token)
-                self._put(self.tokenizer.context(bar, tick, previous))
+                self._put(self.tokenizer.context(bar, tick, None if previous < 0 else previous))
                 if tick != previous:
-                    lower = self._below_melody(bar, tick)
-                    melody = due.pop(0) if tick == last else None
-                token = yield from self._ask([vocabulary.pitch.id(melody.pitch)] if melody else lower)
-            lower = range(lower.start, min(token, lower.stop))
-            yield from self._ask([vocabulary.duration.id(melody.ticks)] if melody else vocabulary.duration.ids)
-            yield from self._ask(vocabulary.velocity.ids)
+                    lower, melody = self._below_melody(bar, tick), sung.get(tick)
+                    due = due[tick == last :]
+                before = next(
+                    (each for each in echo if each.tick == tick and vocabulary.pitch.id(each.pitch) in lower), None
+                )
+                pitches = [vocabulary.pitch.id(melody.pitch)] if melody else lower
+                token = yield from self._ask(pitches, before and vocabulary.pitch.id(before.pitch))
+            pitch = vocabulary.pitch.value(token)
+            gap = _NARROWEST_LOW_INTERVAL if held and pitch <= _MUDDY else 1
+            lower = range(lower.start, min(token - gap + 1, lower.stop))
+            lengths = [vocabulary.duration.id(melody.ticks)] if melody else vocabulary.duration.ids
+            ticks_held = vocabulary.duration.value(
+                (yield from self._ask(lengths, before and vocabulary.duration.id(before.ticks)))
+            )
+            velocity = vocabulary.velocity.value((yield from self._ask(vocabulary.velocity.ids, None)))
+            self._played[id(bar)].append(Strike(tick, pitch, ticks_held, velocity))
+
+    def _ticks(self, bar: Bar) -> list[int]:
+        """Where the accompaniment may strike: a beat is divided in three or in four, never both."""
+        ticks = [tick for tick in self.vocabulary.position.values if tick < bar.ticks]
+        if not self.hold_melody:
+            return ticks
+        straight = 6 if bar.anchors and bar.bpm > _FAST_DANCE else 3
+        return [tick for tick in ticks if tick % (4 if tick // TICKS in bar.triplets else straight) == 0]
+
+    def _echo(self, bar: Bar) -> list[Strike]:
+        """What was played in the bar that this one is a return of."""
+        self._played[id(bar)] = []
+        return self._played.get(id(bar.echoes), []) if self.hold_melody else []
 
     def _below_melody(self, bar: Bar, tick: int) -> range:
         pitches = self.vocabulary.pitch
-        if self.hold_melody and self.tokenizer.use_chords and not bar.chord_at[tick]:
+        if not self.hold_melody:
+            return pitches.ids
+        if self.tokenizer.use_chords and not bar.chord_at[tick]:
             return range(0)
-        ceiling = bar.melody_at[tick] if self.hold_melody else 0
-        return range(pitches.ids.start, pitches.id(ceiling)) if ceiling else pitches.ids
+        return range(pitches.id(self.pitches.start), pitches.id(bar.melody_at[tick] or self.pitches.stop))
 
-    def _ask(self, options: Sequence[int]) -> Asking:
+    def _ask(self, options: Sequence[int], familiar: int | None) -> Asking:
+        self.familiar = familiar or PAD
         token = options[0] if len(options) == 1 else (yield options)
         self._put([token])
         return token

@@ -15,6 +15,7 @@ from transformers import GenerationMixin, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
+from ..sampling import Sampler
 from .bars import SEGMENT_BARS, Bar
 from .configuration_arranger import (
     ArrangerConfig,
@@ -22,7 +23,7 @@ from .configuration_arranger import (
     ArrangerSeq2SeqConfig,
     ArrangerVaeConfig,
 )
-from .decoding import Sampler, perform
+from .decoding import perform
 from .grammar import Performer
 from .layers import RowHead, Stack, padding_mask
 from .tokenization_arranger import IGNORED, ArrangerTokenizer, Row, padded
@@ -78,7 +79,9 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
             length = len(bars) if self.interleaved else SEGMENT_BARS
             for first in range(0, len(bars), length):
                 part = bars[first : first + length]
-                performer = Performer(self.tokenizer, part, styles[song], self.interleaved, hold_melody)
+                performer = Performer(
+                    self.tokenizer, part, styles[song], self.interleaved, hold_melody, self.config.instrument
+                )
                 random = np.random.default_rng(None if seed is None else [seed, first, *_fingerprint(part)])
                 passages.append((song, performer, Sampler(temperature, top_p, random)))
 

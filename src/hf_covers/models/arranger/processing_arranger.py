@@ -10,8 +10,10 @@ from transformers import BatchFeature, ProcessorMixin
 
 from ...errors import InputError
 from ...music import Arrangement, LeadSheet, Note
+from ..styles import known_style
 from .bars import SEGMENT_BARS, Bar, cut_into_bars
 from .configuration_arranger import ArrangerConfig, ArrangerSeq2SeqConfig, ArrangerVaeConfig
+from .returns import with_returns
 from .tokenization_arranger import IGNORED, ArrangerTokenizer, Row, padded
 from .vocabulary import TICKS, Vocabulary
 
@@ -41,7 +43,12 @@ class ArrangerProcessor(ProcessorMixin):
     @classmethod
     def for_config(cls, config: ArrangerConfig) -> "ArrangerProcessor":
         return cls(
-            config.model_type, config.styles, config.vocabulary, config.style_every_bar, config.use_chords, config.max_rows
+            config.model_type,
+            config.styles,
+            config.vocabulary,
+            config.style_every_bar,
+            config.use_chords,
+            config.max_rows,
         )
 
     @property
@@ -57,7 +64,7 @@ class ArrangerProcessor(ProcessorMixin):
         """The inputs of `generate`. `like` is Model 3's reference: one for all the sheets, or one each."""
         sheets = [sheets] if isinstance(sheets, LeadSheet) else sheets
         inputs: dict[str, Any] = {
-            "songs": [self._bars(sheet) for sheet in sheets],
+            "songs": [with_returns(self._bars(sheet)) for sheet in sheets],
             "styles": [self.known_style(style)] * len(sheets),
         }
         if isinstance(like, Arrangement):
@@ -68,14 +75,9 @@ class ArrangerProcessor(ProcessorMixin):
 
     def known_style(self, style: str | None) -> str | None:
         """`style` as the model spells it, or the default style for None."""
-        if style is None:
-            return next(iter(self.styles), None)
-        if self.takes_reference:
+        if style is not None and self.takes_reference:
             raise InputError(f"{self.model_type} has no named styles: it takes its style from a reference")
-        for known in sorted(self.styles, key=lambda known: known != style):
-            if known.casefold() == style.strip().casefold():
-                return known
-        raise InputError(f"unknown style {style!r}; this model has: {', '.join(self.styles)}")
+        return known_style(style, self.styles)
 
     def reference_ids(self, reference: Arrangement) -> Tensor:
         """A reference performance as segments of eight bars: [segments, rows, tokens a row]."""

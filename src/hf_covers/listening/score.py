@@ -1,4 +1,4 @@
-"""A MIDI lead sheet, performance or band to a lead sheet."""
+"""A written or played score (a tune, a performance or a band) to a lead sheet."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..formats.midi_marks import CHORD_TRACK
-from ..formats.midi_reader import MidiSong, Track
-from ..music import Arrangement, BeatGrid, Chord, LeadSheet, Note
+from ..formats.midi_writer import chord_blocks
+from ..formats.score import Score, Track
+from ..music import Arrangement, BeatGrid, Chord, LeadSheet, Metre, Note
 from ..music.energy import energy_of
 from ..music.quantise import quantise, triplet_beats
 from . import evidence, harmony
+from .grouping import regrouped
 from .melody_track import chords_of, find_melody
 from .timing import Timing, find_grid, tempo_unit
 
@@ -20,33 +22,36 @@ _LATEST = 0.06  # beats: a performance that is always later or earlier than this
 _FEWEST_TO_JUDGE = 24  # onsets
 
 
-def read_lead_sheet(song: MidiSong, timing: Timing) -> LeadSheet:
+def read_lead_sheet(song: Score, timing: Timing) -> LeadSheet:
     """The melody stays where it was played. Chords are read from a `Chords` track, heard, or invented."""
     written = [track for track in song.tracks if track.name.casefold() in (CHORD_TRACK.casefold(), "chord")]
-    blocks = harmony.read_blocks([note for track in written for note in track.notes]) if written else None
+    blocks = song.chords or harmony.read_blocks([note for track in written for note in track.notes])
     played = [track for track in song.tracks if track not in written]
     melody = find_melody(played) if played else []
     struck = {(note.start, note.pitch) for note in melody}
     backing = [note for note in song.notes if (note.start, note.pitch) not in struck]
 
     grid = _true_grid(song, timing, blocks)
+    same_bars = grid is song.grid
     melody = _moved(melody, song.grid, grid)
+    accented = _moved(song.notes, song.grid, grid)
+    grid = regrouped(grid, np.array([n.start for n in accented]), np.array([min(n.duration, 1) for n in accented]))
     if blocks:
-        chords = _moved_chords(blocks, song.grid, grid)
+        chords = _moved_chords(blocks, song.grid, song.grid if same_bars else grid)
     elif len(backing) > len(melody) / 4:
         heard = evidence.from_notes(_in_seconds(song.notes + backing, song.grid))  # the backing counts twice
         chords = harmony.find_chords(heard, grid, harmony.NOTE_QUALITIES)
     else:
         chords = harmony.harmonise(melody, grid)
 
-    energy = song.energy if grid is song.grid else []
+    energy = song.energy if same_bars else []
     if not written and len(backing) > len(melody):
         energy = energy_of(_moved(backing, song.grid, grid), grid)
-    key = song.key or harmony.find_key(harmony.pitch_class_weights(song.notes))
+    key = song.key or harmony.find_key(harmony.pitch_class_weights(song.notes or chord_blocks(chords)))
     return LeadSheet(grid, melody, chords, key, energy, song.title)
 
 
-def read_performance(song: MidiSong, timing: Timing) -> Arrangement:
+def read_performance(song: Score, timing: Timing) -> Arrangement:
     """A piano performance, quantised, with the lead sheet that it is a performance of."""
     grid = _true_grid(song, timing, None)
     tracks = [replace(track, notes=_moved(track.notes, song.grid, grid)) for track in song.tracks]
@@ -59,12 +64,14 @@ def read_performance(song: MidiSong, timing: Timing) -> Arrangement:
     return Arrangement(sheet, sheet.melody, [note for note in song.notes if (note.start, note.pitch) not in struck])
 
 
-def _true_grid(song: MidiSong, timing: Timing, blocks: list[Chord] | None) -> BeatGrid:
+def _true_grid(song: Score, timing: Timing, blocks: list[Chord] | None) -> BeatGrid:
     """The file's own grid, unless the user overrules it or the notes were played without regard to it."""
+    if song.notated and timing == Timing():
+        return song.grid
     onsets = [chord.start for chord in blocks] if blocks else [chord[0].start for chord in chords_of(song.notes)]
     gathering = np.exp(2j * np.pi * np.outer(_DIVISIONS, onsets)).mean(1)
     best = int(np.abs(gathering).argmax())
-    too_few = len(onsets) < _FEWEST_TO_JUDGE and not blocks
+    too_few = song.notated or (len(onsets) < _FEWEST_TO_JUDGE and not blocks)
     in_tempo = too_few or abs(gathering[best]) > _ON_GRID
     lateness = abs(np.angle(gathering[best])) / (2 * np.pi * _DIVISIONS[best])
     in_time = too_few or (in_tempo and lateness < _LATEST)
@@ -72,14 +79,21 @@ def _true_grid(song: MidiSong, timing: Timing, blocks: list[Chord] | None) -> Be
     if in_time and has_bars and timing == Timing():
         return song.grid
     if in_time and has_bars and timing.metre and timing == Timing(metre=timing.metre):
-        return replace(song.grid, metres=(timing.metre,)).reaching(song.grid.end)
+        return _rebarred(song.grid, timing.metre)
 
     if timing.beats is None:
         metre = timing.metre or (song.grid.metre if in_time and has_bars else None)
         tempo = timing.tempo or (song.grid.bpm / (tempo_unit(metre) if metre else 1) if in_tempo else None)
         timing = replace(timing, metre=metre, tempo=tempo)
-    notes = _in_seconds(song.notes, song.grid)
+    notes = _in_seconds(song.notes or chord_blocks(song.chords), song.grid)
     return find_grid(evidence.from_notes(notes), timing, first_note=notes[0].start)
+
+
+def _rebarred(grid: BeatGrid, metre: Metre) -> BeatGrid:
+    """Bars of the right length already, as when only their grouping is given, stay where they are."""
+    if grid.metre.beats == metre.beats:
+        return replace(grid, metres=tuple(metre if each.beats == metre.beats else each for each in grid.metres))
+    return replace(grid, metres=(metre,)).reaching(grid.end)
 
 
 def _in_seconds(notes: Sequence[Note], grid: BeatGrid) -> list[Note]:
@@ -89,7 +103,7 @@ def _in_seconds(notes: Sequence[Note], grid: BeatGrid) -> list[Note]:
 
 def _moved(notes: list[Note], source: BeatGrid, target: BeatGrid) -> list[Note]:
     """The same sound, counted on another grid."""
-    if source is target:
+    if (source.tempos, source.offset) == (target.tempos, target.offset):
         return notes
     times = target.to_beats(np.reshape([(note.start, note.end) for note in _in_seconds(notes, source)], (-1, 2)))
     spans = np.maximum(times, [0, 1 / 16]).tolist()

@@ -1,0 +1,89 @@
+"""The order in which a musician plays the measures."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
+
+from ...limits import MAX_BARS, check_count
+
+
+@dataclass
+class _Signs:
+    opens_repeat: bool = False
+    times: int = 0  # how often the repeat that closes here is played
+    endings: set[int] = field(default_factory=set)  # the passes that take this measure; empty for all
+    last_ending: int = 0  # the highest number among the neighbouring endings
+    segno: bool = False
+    coda: bool = False
+    to_coda: bool = False
+    fine: bool = False
+    da_capo: bool = False
+    dal_segno: bool = False
+
+
+def playing_order(measures: Sequence[Element]) -> list[int]:
+    """After a da capo or dal segno, repeats are not taken again, and the last ending is played."""
+    signs = _read_signs(measures)
+    order: list[int] = []
+    taken: Counter[int] = Counter()
+    index, start, turn, jumped = 0, 0, 1, False
+    while index < len(signs):
+        here = signs[index]
+        after_endings = index and signs[index - 1].endings and not here.endings
+        if (here.opens_repeat or after_endings) and index != start:
+            start, turn = index, 1
+        index += 1
+        if here.endings and (here.last_ending if jumped else turn) not in here.endings:
+            continue
+        order.append(index - 1)
+        check_count(len(order), MAX_BARS, "bars")
+        codas = [later for later in range(index, len(signs)) if signs[later].coda] if jumped and here.to_coda else []
+        if jumped and here.fine:
+            break
+        if codas:
+            index = codas[0]
+        elif here.times and not jumped and taken[index] < (len(here.endings) or here.times - 1):
+            taken[index] += 1
+            index, turn = start, turn + 1
+        elif (here.da_capo or here.dal_segno) and not jumped:
+            index = 0 if here.da_capo else next((at for at, each in enumerate(signs) if each.segno), 0)
+            jumped = True
+        elif here.times and not here.endings:
+            start, turn = index, 1
+    return order
+
+
+def _read_signs(measures: Sequence[Element]) -> list[_Signs]:
+    signs: list[_Signs] = []
+    endings: set[int] = set()
+    for measure in measures:
+        words = " ".join(each.text or "" for each in measure.iter("words"))
+        sounds = {name for sound in measure.iter("sound") for name in sound.attrib}
+        here = _Signs(
+            fine="fine" in sounds or bool(re.search(r"(?<!al )\bfine\b", words, re.I)),
+            da_capo="dacapo" in sounds or bool(re.search(r"\bD\. ?C\b|da capo", words, re.I)),
+            dal_segno="dalsegno" in sounds or bool(re.search(r"\bD\. ?S\b|dal segno", words, re.I)),
+            to_coda="tocoda" in sounds or bool(re.search(r"to coda", words, re.I)),
+        )
+        here.segno = "segno" in sounds or (measure.find(".//segno") is not None and not here.dal_segno)
+        here.coda = "coda" in sounds or (measure.find(".//coda") is not None and not here.dal_segno)
+        for repeat in measure.iterfind("barline/repeat"):
+            here.opens_repeat |= repeat.get("direction") == "forward"
+            if repeat.get("direction") == "backward":
+                here.times = int(times) if (times := repeat.get("times", "")).isdecimal() else 2
+        brackets = {each.get("type"): each.get("number", "") for each in measure.iterfind("barline/ending")}
+        if "start" in brackets:
+            endings = {int(number) for number in re.findall(r"\d{1,3}", brackets["start"])}
+        here.endings = endings
+        if brackets.keys() & {"stop", "discontinue"} or here.times:
+            endings = set()
+        signs.append(here)
+    for later, earlier in zip([_Signs(), *signs[::-1]], signs[::-1], strict=False):
+        earlier.last_ending = max(later.last_ending, *earlier.endings) if earlier.endings else 0
+    # Of two bare coda signs, the first is the way out.
+    codas = [each for each in signs if each.coda]
+    if len(codas) > 1 and not any(each.to_coda for each in signs):
+        codas[0].to_coda = True
+    return signs

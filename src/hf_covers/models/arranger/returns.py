@@ -1,0 +1,34 @@
+"""Find where a verse or a chorus comes back, so that it can be played much as it was."""
+
+import numpy as np
+
+from ...music.chord import QUALITIES
+from .bars import Bar
+from .vocabulary import TICKS
+
+_CONTEXT = 4  # bars that are compared together
+_FARTHEST = 256  # bars
+_ALIKE = 0.6  # the share of eighths on which the tune is the same
+_STEP = TICKS // 2
+
+
+def with_returns(bars: list[Bar]) -> list[Bar]:
+    """Point each bar at the earlier one that has its chords, in the passage that is most like its own."""
+    tunes = np.zeros((len(bars), max(bar.ticks for bar in bars) // _STEP + 1), np.int8)
+    for tune, bar in zip(tunes, bars, strict=True):
+        pitches = bar.melody_at[::_STEP]
+        tune[: len(pitches)] = pitches
+    numbers: dict[object, int] = {}
+    names = (
+        tuple(chord and (chord.root, 3 in QUALITIES[chord.quality]) for chord in bar.chord_at[::_STEP]) for bar in bars
+    )
+    harmonies = np.array([numbers.setdefault(name, len(numbers)) for name in names])
+    best = np.full(len(bars), _ALIKE)
+    for lag in range(_CONTEXT, min(len(bars), _FARTHEST)):
+        sung = ((tunes[lag:] > 0) | (tunes[:-lag] > 0)).sum(1)
+        same = ((tunes[lag:] > 0) & (tunes[lag:] == tunes[:-lag])).sum(1)
+        around = (np.convolve(each, np.ones(_CONTEXT + 1))[_CONTEXT // 2 : -_CONTEXT // 2] for each in (same, sung))
+        likeness = next(around) / (next(around) + 1) * (harmonies[lag:] == harmonies[:-lag])
+        for earlier in np.flatnonzero(likeness >= best[lag:]).tolist():
+            best[earlier + lag], bars[earlier + lag].echoes = likeness[earlier], bars[earlier]
+    return bars

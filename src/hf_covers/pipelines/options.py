@@ -1,0 +1,65 @@
+"""What a caller can ask of a cover."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ..errors import InputError
+from ..listening.timing import Timing
+from ..models.hardware import PRECISIONS
+from ..music import Guitar, LeadSheet
+from ..music.guitar import parse_tuning
+from ..playing import DIFFICULTIES
+from ..playing.guitar.capo import choose_capo
+
+INSTRUMENTS = ("piano", "guitar")
+MAX_TRANSPOSE = 24
+_TIMING = ("metre", "tempo", "first_downbeat", "beats")
+
+
+@dataclass(frozen=True)
+class Options:
+    """`CoverPipeline` explains each. Making one raises an InputError for what no song could be covered with."""
+
+    instrument: str
+    timing: Timing
+    style: str | None = None
+    like: Any = None
+    difficulty: str = "full"
+    transpose: int = 0
+    capo: int | None = None
+    tuning: str | None = None
+    seed: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    precision: str = "auto"
+    progress: bool = False
+
+    @classmethod
+    def of(cls, **given: Any) -> "Options":
+        known = [*(each.name for each in fields(cls) if each.name != "timing"), *_TIMING]
+        for name in given.keys() - set(known):
+            raise TypeError(f"unknown option {name!r}; known: {', '.join(known)}")
+        timing = Timing.of(**{name: given.pop(name, None) for name in _TIMING})
+        return cls(timing=timing, **given)
+
+    def __post_init__(self) -> None:
+        for name, known in (("instrument", INSTRUMENTS), ("difficulty", DIFFICULTIES), ("precision", PRECISIONS)):
+            if getattr(self, name) not in known:
+                raise InputError(f"unknown {name} {getattr(self, name)!r}; known: {', '.join(known)}")
+        if self.transpose not in range(-MAX_TRANSPOSE, MAX_TRANSPOSE + 1):
+            raise InputError(f"a cover can be transposed by at most {MAX_TRANSPOSE} whole semitones")
+        if (self.seed or 0) < 0:
+            raise InputError("the seed must be 0 or more")
+        if not ((self.temperature is None or self.temperature > 0) and (self.top_p is None or 0 < self.top_p <= 1)):
+            raise InputError("the temperature must be above 0, and top_p above 0 and at most 1")
+        if self.instrument != "guitar" and (self.capo is not None or self.tuning):
+            raise InputError("a capo and a tuning are for the guitar; add --instrument guitar")
+        Guitar(parse_tuning(self.tuning or "standard"), self.capo or 0)
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        return {"seed": self.seed, "temperature": self.temperature, "top_p": self.top_p, "progress": self.progress}
+
+    def guitar(self, sheet: LeadSheet) -> Guitar:
+        tuning = parse_tuning(self.tuning or "standard")
+        return choose_capo(sheet, tuning) if self.capo is None else Guitar(tuning, self.capo)
