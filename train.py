@@ -15,11 +15,14 @@ def main() -> None:
     from transformers.utils.logging import disable_progress_bar
 
     from hf_covers.errors import InputError
-    from hf_covers.training.loop import train
-    from hf_covers.training.recipe import read_recipe
+    from hf_covers.extras import require
 
     disable_progress_bar()
     try:
+        require("train", "training")
+        from hf_covers.training.plan import train
+        from hf_covers.training.recipe import read_recipe
+
         train(read_recipe(arguments.recipe, overrides))
     except InputError as error:
         sys.exit(f"train.py: {error}")

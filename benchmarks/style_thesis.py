@@ -14,14 +14,14 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-from report import table
+from common import table
 
 from hf_covers.data.performances import SPLITS, read_split
 from hf_covers.data.splicing import excerpt
 from hf_covers.metrics.fidelity import melodic_fidelity
 from hf_covers.metrics.texture import SEGMENT_BARS, Texture, divergence, overlap, texture
 from hf_covers.models.loading import load_model, processor_for
-from hf_covers.training.loop import train
+from hf_covers.training.plan import train
 from hf_covers.training.recipe import read_recipe
 
 SOURCES = {"A": "src_004", "B": "src_001"}  # the sparsest source and the fullest

@@ -13,6 +13,12 @@ def number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
 def seconds(text: str) -> float:
     """Such as 12.5 or 1:05."""
     minutes, _, rest = text.rpartition(":")
@@ -59,6 +65,17 @@ def parser() -> argparse.ArgumentParser:
     _add_timing(sheet)
 
     commands.add_parser("models", help="list the bundled checkpoints and their styles")
+
+    prepare = commands.add_parser("prepare", help="align songs with their covers, as a dataset")
+    prepare.add_argument(
+        "pairs",
+        metavar="PAIRS.csv",
+        help="columns: song, cover; optional: instrument, arranger, genre, split, title, id",
+    )
+    prepare.add_argument(
+        "-o", "--output", required=True, metavar="FOLDER", help="the dataset, with its card and report"
+    )
+    prepare.add_argument("--workers", metavar="N", type=positive, help="default: one a core")
     return top
 
 

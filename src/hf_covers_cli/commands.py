@@ -13,6 +13,7 @@ from transformers import AutoConfig
 import hf_covers
 from hf_covers import Cover, InputError, LeadSheet
 from hf_covers.errors import InputNotice
+from hf_covers.extras import require
 from hf_covers.formats import check_output
 from hf_covers.listening.timing import Timing
 
@@ -42,6 +43,22 @@ def models(arguments: Namespace) -> int:
         styles = f"styles: {', '.join(config.styles)}" if config.styles else "takes its style from --like"
         print(f"{name:<18} {config.instrument:<7} {styles}")
     return 0
+
+
+def prepare(arguments: Namespace) -> int:
+    require("prepare", "preparing pairs")
+    from hf_covers.data.pairs import building, listing
+
+    folder = Path(arguments.output)
+    rows = building.prepare(
+        listing.read_pairs(Path(arguments.pairs)), folder, workers=arguments.workers, progress=sys.stderr.isatty()
+    )
+    for row in rows:
+        if row["dropped"]:
+            complain(f"left out {row['id']}: {row['dropped']}")
+    kept = sum(not row["dropped"] for row in rows)
+    print(printable(f"{folder}: {kept} of {len(rows)} pairs kept; check them in {folder / 'report' / 'index.html'}"))
+    return 0 if kept else 1
 
 
 def _jobs(arguments: Namespace, reference: str | None = None) -> list[tuple[Path, list[Path]]]:

@@ -1,20 +1,35 @@
-"""Open the folder that `--dataset` names."""
+"""Open the folders that an arranger learns from."""
 
+from collections.abc import Sequence
 from pathlib import Path
+
+from tqdm.auto import tqdm
 
 from ..errors import InputError
 from ..music import Arrangement
 from . import performances, pop909
+from .guitar import as_guitar_music
+
+Corpus = dict[str, list[Arrangement]]
 
 
-def read_corpus(folder: Path) -> dict[str, list[Arrangement]]:
-    """The `train` and `validation` pieces of POP909, or of a folder of performances."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
-    if pop909.is_pop909(folder):
-        return pop909.read_corpus(folder)
-    corpus = {split: performances.read_split(folder, split) for split in ("train", "validation")}
-    for split, pieces in corpus.items():
-        if not pieces:
-            raise InputError(f"{folder}: the {split} split is empty; an arranger needs two performances or more")
+def read_corpora(
+    folders: Sequence[Path],
+    instrument: str = "piano",
+    splits: Sequence[str] = ("train", "validation"),
+    limit: int | None = None,
+) -> Corpus:
+    """The pieces of POP909 and of folders of performances; of each, at most `limit` a split."""
+    corpus: Corpus = {split: [] for split in splits}
+    for folder in folders:
+        if not folder.is_dir():
+            raise InputError(f"{folder}: no such folder")
+        if pop909.is_pop909(folder):
+            found = pop909.read_corpus(folder, splits, limit)
+        else:
+            found = {split: performances.read_split(folder, split, limit) for split in splits}
+        for split, pieces in found.items():
+            if instrument == "guitar":
+                pieces = [as_guitar_music(piece) for piece in tqdm(pieces, "Fingering", leave=False, disable=None)]
+            corpus[split] += pieces
     return corpus

@@ -10,7 +10,23 @@ from ..errors import InputError
 from ..listening.performance import performance
 from ..music import Arrangement
 
-SUFFIXES = {".mid", ".midi", ".kar", ".rmi", ".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus", ".aiff", ".mp4", ".webm"}
+SCORE_SUFFIXES = (".mid", ".midi", ".musicxml", ".mxl", ".xml", ".kar", ".rmi")
+AUDIO_SUFFIXES = (
+    ".wav",
+    ".flac",
+    ".aiff",
+    ".aif",
+    ".m4a",
+    ".opus",
+    ".ogg",
+    ".mp3",
+    ".aac",
+    ".webm",
+    ".mp4",
+    ".mkv",
+    ".mov",
+)
+SUFFIXES = SCORE_SUFFIXES + AUDIO_SUFFIXES
 SPLITS = ("train", "validation", "test")
 
 
@@ -32,11 +48,11 @@ def split_files(folder: Path) -> dict[str, dict[str, list[Path]]]:
     return splits
 
 
-def read_split(folder: Path, split: str) -> list[Arrangement]:
+def read_split(folder: Path, split: str, limit: int | None = None) -> list[Arrangement]:
     """A file that cannot be read is named and left out."""
     files = [(arranger, file) for arranger, files in split_files(folder)[split].items() for file in files]
     pieces = []
-    for arranger, file in tqdm(files, f"Reading {split}", unit="file", leave=False, disable=None):
+    for arranger, file in tqdm(files[:limit], f"Reading {split}", unit="file", leave=False, disable=None):
         try:
             pieces.append(replace(performance(file), style=arranger))
         except InputError as error:

@@ -1,5 +1,6 @@
 """POP909 (Wang et al. 2020) as arrangements, with styles by measured texture."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -62,9 +63,9 @@ def read_song(folder: Path) -> Arrangement:
     return Arrangement(LeadSheet(grid, melody, chords, title=folder.name), melody, accompaniment)
 
 
-def read_corpus(folder: Path) -> dict[str, list[Arrangement]]:
-    """The `train` and `validation` songs, ready to learn from. The training songs set the styles' borders."""
-    splits = {split: [read_song(song) for song in song_folders(folder, split)] for split in ("train", "validation")}
+def read_corpus(folder: Path, names: Sequence[str], limit: int | None = None) -> dict[str, list[Arrangement]]:
+    """The songs of the splits in `names`, ready to learn from. The training songs set the styles' borders."""
+    splits = {split: [read_song(song) for song in song_folders(folder, split)[:limit]] for split in names}
     features = {
         split: np.reshape([np.mean(textures(song.notes, song.sheet.grid), 0) for song in songs], (-1, 3))
         for split, songs in splits.items()

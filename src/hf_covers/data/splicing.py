@@ -85,7 +85,7 @@ def _joined(song: Arrangement, spans: Sequence[tuple[float, float]], grid: BeatG
         for chord in song.sheet.chords:
             if chord.start < end and chord.end > start:
                 chord = chord.timed(max(chord.start, start) + shift, min(chord.end, end) + shift)
-                continues = chords and chords[-1].end == chord.start and chords[-1].name == chord.name
+                continues = chords and chords[-1].end == chord.start and chords[-1].timed(0, 0) == chord.timed(0, 0)
                 chords.append(chord.timed(chords.pop().start, chord.end) if continues else chord)
         position += end - start
     return Arrangement(LeadSheet(grid, joined[0], chords, song.sheet.key, energy), joined[1], joined[2], song.style)

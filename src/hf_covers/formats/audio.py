@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..limits import check_length
 
 CODECS = {".wav": "pcm_s16le", ".mp3": "libmp3lame", ".flac": "flac"}
-_MP3_BIT_RATE = 192_000
+_MP3_BITS_A_SAMPLE = 3
 _SAMPLES_A_FRAME = 1 << 16
 
 
@@ -74,15 +74,16 @@ def to_mono(samples: Any, source_rate: float, rate: int) -> np.ndarray:
 
 
 def write_audio(samples: np.ndarray, rate: int, path: Path) -> None:
-    """`samples` are mono, from -1 to 1. The extension picks one of `CODECS`."""
-    suffix = path.suffix.lower()
+    """`samples` are mono or [2, samples], from -1 to 1. The extension picks one of `CODECS`."""
+    suffix, channels = path.suffix.lower(), np.atleast_2d(samples)
+    layout = "mono" if len(channels) == 1 else "stereo"
     with path.open("wb") as file, av.open(file, "w", format=suffix[1:]) as container:
-        stream: Any = container.add_stream(CODECS[suffix], rate, layout="mono")
+        stream: Any = container.add_stream(CODECS[suffix], rate, layout=layout)
         if suffix == ".mp3":
-            stream.bit_rate = _MP3_BIT_RATE
-        for first in range(0, len(samples), _SAMPLES_A_FRAME):
-            block = samples[None, first : first + _SAMPLES_A_FRAME].astype(np.float32)
-            frame = av.AudioFrame.from_ndarray(block, "flt", "mono")
+            stream.bit_rate = _MP3_BITS_A_SAMPLE * rate
+        for first in range(0, channels.shape[1], _SAMPLES_A_FRAME):
+            block = np.ascontiguousarray(channels[:, first : first + _SAMPLES_A_FRAME], np.float32)
+            frame = av.AudioFrame.from_ndarray(block, "fltp", layout)
             frame.rate, frame.pts = rate, first
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))

@@ -16,7 +16,7 @@ _WIDTH, _HEIGHT = 2100, 2970  # A4, in tenths of a millimetre
 _OPTIONS = {
     **{"pageWidth": _WIDTH, "pageHeight": _HEIGHT, "svgViewBox": True, "footer": "none", "unit": 8},
     **dict.fromkeys(("pageMarginLeft", "pageMarginRight", "pageMarginTop", "pageMarginBottom"), 120),
-    **{"spacingSystem": 8, "smuflTextFont": "none", "xmlIdSeed": 1},
+    **{"spacingSystem": 8, "smuflTextFont": "none", "xmlIdSeed": 1, "svgFormatRaw": True},
 }
 # Verovio sets these in a music font, which neither a PDF nor every viewer would have.
 _PLAIN_SYMBOLS = str.maketrans(
@@ -62,4 +62,6 @@ def pages(music: LeadSheet | Cover) -> list[Element]:
         if span.get("font-family") == "Leipzig":
             span.text = (span.text or "").translate(_PLAIN_SYMBOLS)
             span.attrib = {"font-family": "DejaVu Sans, sans-serif", "font-size": "330px"}
+    for text in (text for page in engraved for text in page.iter(f"{{{_SVG}}}text") if len(text) == 1):
+        text.attrib |= {name: text[0].attrib.pop(name) for name in ("x", "y", "text-anchor") if name in text[0].attrib}
     return engraved

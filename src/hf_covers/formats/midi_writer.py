@@ -1,7 +1,7 @@
 """Lead sheets and covers as MIDI."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import symusic
 
@@ -29,6 +29,14 @@ def midi_bytes(music: LeadSheet | Cover) -> bytes:
         writer.add_track(marks.MELODY_TRACK, music.melody)
         energy = zip(music.grid.bar_lines, music.energy, strict=False)
         writer.add_track(marks.CHORD_TRACK, chord_blocks(music.chords), 0, marks.ENERGY_CONTROLLER, energy)
+    return writer.score.dumps_midi()
+
+
+def performance_bytes(notes: Sequence[Note], grid: BeatGrid, instrument: str) -> bytes:
+    """One track of `notes`, which are timed in seconds, under the tempo map of `grid`."""
+    writer = _Writer(LeadSheet(grid, [], []))
+    writer.score.key_signatures.clear()
+    writer.add_track(instrument.title(), grid.notes_in_beats(notes), PROGRAMS[instrument])
     return writer.score.dumps_midi()
 
 

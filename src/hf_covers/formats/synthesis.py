@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import symusic
@@ -24,10 +25,13 @@ def render(music: LeadSheet | Cover, rate: int = RATE) -> np.ndarray:
 
 
 def render_midi(data: bytes, rate: int = RATE) -> np.ndarray:
-    soundfont = os.environ.get(SOUNDFONT_VARIABLE) or str(files("pretty_midi") / "TimGM6mb.sf2")
+    return render_score(symusic.Score.from_midi(data), rate)
+
+
+def render_score(score: Any, rate: int, soundfont: str | None = None) -> np.ndarray:
+    soundfont = soundfont or os.environ.get(SOUNDFONT_VARIABLE) or str(files("pretty_midi") / "TimGM6mb.sf2")
     if not Path(soundfont).is_file():
-        raise InputError(f"{SOUNDFONT_VARIABLE} names {soundfont}, which is no file")
-    score = symusic.Score.from_midi(data)
+        raise InputError(f"{soundfont}: no such SoundFont")
     if not score.note_num():
         return np.zeros(rate, np.float32)
     samples = symusic.Synthesizer(soundfont, rate, quality=1).render(score, stereo=False).ravel()

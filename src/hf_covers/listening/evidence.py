@@ -60,7 +60,7 @@ def from_audio(samples: np.ndarray) -> Evidence:
     hertz = np.fft.rfftfreq(_ONSET_WINDOW, 1 / RATE)
     edges = np.unique(hertz.searchsorted(_BAND_EDGES))
     bands = _triangles(np.arange(len(hertz)), edges)
-    magnitudes = _filtered_spectra(samples, _ONSET_WINDOW, RATE // FPS, bands / bands.sum(0))
+    magnitudes = filtered_spectra(samples, _ONSET_WINDOW, RATE // FPS, bands / bands.sum(0))
     levels = np.log1p(magnitudes * 4)
     # Against the louder neighbouring band, vibrato is no onset.
     before = np.pad(maximum_filter1d(levels, 3, axis=1), ((2, 0), (0, 0)))[:-2]
@@ -71,7 +71,7 @@ def from_audio(samples: np.ndarray) -> Evidence:
     pitches = np.arange(3 * _LOWEST_PITCH - 2, 3 * _HIGHEST_PITCH + 3) / 3
     centres = 440 * 2 ** ((pitches - 69) / 12) * _CHROMA_WINDOW / RATE
     thirds = _triangles(np.arange(_CHROMA_WINDOW // 2 + 1), centres)
-    spectrum = np.sqrt(_filtered_spectra(samples, _CHROMA_WINDOW, round(RATE / CHROMA_FPS), thirds / thirds.sum(0)))
+    spectrum = np.sqrt(filtered_spectra(samples, _CHROMA_WINDOW, round(RATE / CHROMA_FPS), thirds / thirds.sum(0)))
     peaks = np.maximum(spectrum - uniform_filter1d(spectrum, 19, axis=1), 0)
     pitches = pitches[1:-1]
     tuning = float(np.angle(peaks.sum(0) @ (np.exp(2j * np.pi * pitches) * (pitches > 54))) / (2 * np.pi))
@@ -109,7 +109,7 @@ def _triangles(bins: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.maximum(1 - np.abs(bins[:, None] - centres[1:-1]) / widths, 0).astype(np.float32)
 
 
-def _filtered_spectra(samples: np.ndarray, window: int, hop: int, filters: np.ndarray) -> np.ndarray:
+def filtered_spectra(samples: np.ndarray, window: int, hop: int, filters: np.ndarray) -> np.ndarray:
     """[frames, filters] of magnitudes. Frame i is centred on sample i * hop."""
     used = int(np.flatnonzero(filters.any(1))[-1]) + 1
     weights, taper = torch.from_numpy(filters[:used]), torch.hann_window(window)

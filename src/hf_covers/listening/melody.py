@@ -1,5 +1,6 @@
 """The melody of a recording, as notes."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 from itertools import compress
@@ -22,6 +23,7 @@ _PITCH_HOLD_MS = 60
 _SHORTEST_NOTE = 0.06  # seconds
 _LONGEST_GAP = 0.25  # beats: the tracker loses the voice on consonants
 _TRIPLET_MARGIN = 0.06  # singers are looser than pianists
+_SWINGING = 0.35  # of the divided beats
 _OUTLIER = 10  # semitones from the notes around it
 
 
@@ -61,7 +63,7 @@ def on_grid(sung: list[Note], grid: BeatGrid) -> list[Note]:
     if not sung:
         return []
     starts, ends = (grid.to_beats(times).tolist() for times in zip(*((n.start, n.end) for n in sung), strict=True))
-    triplets = triplet_beats(starts, _TRIPLET_MARGIN)
+    triplets = _sung_triplets(starts)
     longest_at: dict[float, tuple[float, Note]] = {}  # of two notes on one step, the longer is the tune
     for note, start, end in zip(_folded(sung), starts, ends, strict=True):
         (snapped,) = quantise([note.timed(start, end)], triplets)
@@ -69,6 +71,13 @@ def on_grid(sung: list[Note], grid: BeatGrid) -> list[Note]:
             snapped = snapped.timed(snapped.start, min(snapped.end, grid.end))
             longest_at[snapped.start] = max(longest_at.get(snapped.start, (0, snapped)), (end - start, snapped))
     return legato(monophonic(note for _, note in longest_at.values()), _LONGEST_GAP)
+
+
+def _sung_triplets(starts: list[float]) -> set[int]:
+    """In a song that does not swing, one loose note is no triplet: it takes two in the beat."""
+    triplets = triplet_beats(starts, _TRIPLET_MARGIN)
+    inside = Counter(int(start) for start in starts if abs(start - round(start)) > 1 / 8)
+    return triplets if len(triplets) > _SWINGING * len(inside) else {beat for beat in triplets if inside[beat] > 1}
 
 
 def _folded(notes: list[Note]) -> list[Note]:

@@ -12,15 +12,19 @@ _ANY_BPM = 60  # at this tempo, beats are seconds
 
 
 def performance(source: Source) -> Arrangement:
-    """A recording needs the `transcription` extra."""
     with blaming(source):
-        opened = open_source(source, transcription.RATE)
-        if not isinstance(opened, Score):
-            notes = transcription.transcribe(opened)
-            if not notes:
-                raise InputError("no piano notes can be heard in it")
-            grid = BeatGrid.steady(_ANY_BPM, [Metre()]).reaching(max(note.end for note in notes))
-            opened = Score(grid, [Track("", 0, notes)])
-        played = read_performance(opened, Timing())
+        played = read_performance(played_score(source), Timing())
     played.sheet.title = played.sheet.title or title_of(source)
     return played
+
+
+def played_score(source: Source) -> Score:
+    """The notes of a score, or of a piano recording. A recording needs the `transcription` extra."""
+    opened = open_source(source, transcription.RATE)
+    if not isinstance(opened, Score):
+        notes = transcription.transcribe(opened)
+        grid = BeatGrid.steady(_ANY_BPM, [Metre()]).reaching(max((note.end for note in notes), default=0))
+        opened = Score(grid, [Track("", 0, notes)])
+    if not opened.notes:
+        raise InputError("no notes are played in it")
+    return opened

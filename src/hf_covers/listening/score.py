@@ -1,6 +1,5 @@
 """A written or played score (a tune, a performance or a band) to a lead sheet."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,7 +38,7 @@ def read_lead_sheet(song: Score, timing: Timing) -> LeadSheet:
     if blocks:
         chords = _moved_chords(blocks, song.grid, song.grid if same_bars else grid)
     elif len(backing) > len(melody) / 4:
-        heard = evidence.from_notes(_in_seconds(song.notes + backing, song.grid))  # the backing counts twice
+        heard = evidence.from_notes(song.grid.notes_in_seconds(song.notes + backing))  # the backing counts twice
         chords = harmony.find_chords(heard, grid, harmony.NOTE_QUALITIES)
     else:
         chords = harmony.harmonise(melody, grid)
@@ -85,7 +84,7 @@ def _true_grid(song: Score, timing: Timing, blocks: list[Chord] | None) -> BeatG
         metre = timing.metre or (song.grid.metre if in_time and has_bars else None)
         tempo = timing.tempo or (song.grid.bpm / (tempo_unit(metre) if metre else 1) if in_tempo else None)
         timing = replace(timing, metre=metre, tempo=tempo)
-    notes = _in_seconds(song.notes or chord_blocks(song.chords), song.grid)
+    notes = song.grid.notes_in_seconds(song.notes or chord_blocks(song.chords))
     return find_grid(evidence.from_notes(notes), timing, first_note=notes[0].start)
 
 
@@ -96,18 +95,12 @@ def _rebarred(grid: BeatGrid, metre: Metre) -> BeatGrid:
     return replace(grid, metres=(metre,)).reaching(grid.end)
 
 
-def _in_seconds(notes: Sequence[Note], grid: BeatGrid) -> list[Note]:
-    times = grid.to_seconds(np.reshape([(note.start, note.end) for note in notes], (-1, 2)))
-    return [note.timed(start, end) for note, (start, end) in zip(notes, times.tolist(), strict=True)]
-
-
 def _moved(notes: list[Note], source: BeatGrid, target: BeatGrid) -> list[Note]:
     """The same sound, counted on another grid."""
     if (source.tempos, source.offset) == (target.tempos, target.offset):
         return notes
-    times = target.to_beats(np.reshape([(note.start, note.end) for note in _in_seconds(notes, source)], (-1, 2)))
-    spans = np.maximum(times, [0, 1 / 16]).tolist()
-    return [note.timed(start, end) for note, (start, end) in zip(notes, spans, strict=True)]
+    moved = target.notes_in_beats(source.notes_in_seconds(notes))
+    return [note.timed(max(note.start, 0), max(note.end, 1 / 16)) for note in moved]
 
 
 def _moved_chords(chords: list[Chord], source: BeatGrid, target: BeatGrid) -> list[Chord]:

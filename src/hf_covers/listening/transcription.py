@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..errors import InputError
+from ..extras import require
 from ..music import Note
 from .recording import normalised
 
@@ -28,12 +28,9 @@ def transcribe(samples: np.ndarray) -> list[Note]:
 
 @cache
 def _model() -> Any:
-    try:
-        from transkun.ModelTransformer import Config, TransKun
-    except ImportError as error:
-        raise InputError(
-            'reading a piano recording needs an extra: run pip install ".[transcription]" in the hf-covers folder'
-        ) from error
+    require("transcription", "reading a piano recording")
+    from transkun.ModelTransformer import Config, TransKun
+
     folder = files("transkun") / "pretrained"
     config = Config()
     vars(config).update(json.loads((folder / "2.0.conf").read_text())["Model"]["config"])

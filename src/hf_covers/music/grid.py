@@ -1,7 +1,7 @@
 """The map between beats and seconds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .metre import Metre
+from .note import Note
 
 BPM_DECIMALS, OFFSET_DECIMALS = 3, 4  # what survives a MIDI file
 
@@ -89,9 +90,20 @@ class BeatGrid:
         index = np.maximum(np.searchsorted(change_seconds, np.asarray(seconds), "right") - 1, 0)
         return change_beats[index] + (seconds - change_seconds[index]) / periods[index]
 
+    def notes_in_seconds(self, notes: Sequence[Note]) -> list[Note]:
+        return _retimed(notes, self.to_seconds)
+
+    def notes_in_beats(self, notes: Sequence[Note]) -> list[Note]:
+        return _retimed(notes, self.to_beats)
+
     @cached_property
     def _changes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each tempo: its beat, its second, and its seconds a beat."""
         beats, bpms = np.array(self.tempos, float).T
         periods = 60 / bpms
         return beats, np.cumsum([self.offset, *np.diff(beats) * periods[:-1]]), periods
+
+
+def _retimed(notes: Sequence[Note], convert: Callable[[np.ndarray], np.ndarray]) -> list[Note]:
+    times = convert(np.reshape([(note.start, note.end) for note in notes], (-1, 2))).tolist()
+    return [note.timed(start, end) for note, (start, end) in zip(notes, times, strict=True)]

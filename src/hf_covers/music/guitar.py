@@ -15,7 +15,7 @@ TUNINGS = {
     "open-g": (62, 59, 55, 50, 43, 38),
     "open-d": (62, 57, 54, 50, 45, 38),
 }
-HIGHEST_CAPO, HIGHEST_FRET = 9, 19
+HIGHEST_CAPO, HIGHEST_FRET = 12, 19
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,19 +1,19 @@
 """A recipe: a YAML file of settings, any of which the command line can override."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ..data.passages import Augmentation
 from ..errors import InputError
 
 CHOICES = {
     "strategy": ("scratch", "partial", "full", "lora"),
-    "optimizer": ("adam", "muon"),
+    "optimizer": ("adam", "adafactor", "muon"),
     "mixed_precision": ("auto", "no", "bf16", "fp16"),
 }
 SECTIONS = ("config", "generation", "augmentation")
@@ -23,7 +23,10 @@ SECTIONS = ("config", "generation", "augmentation")
 class Recipe:
     """`docs/training.md` explains each field."""
 
+    name: str = ""
+    card: str = ""
     dataset: str = ""
+    extra_dataset: str = ""
     output_dir: str = ""
     model_type: str = ""
     model: str = ""
@@ -34,7 +37,13 @@ class Recipe:
     trained_blocks: int = 2
     lora_rank: int = 8
 
-    max_steps: int = 1000
+    stages: list["Recipe"] = field(default_factory=list)
+    folds: int = 0
+    fold: int = -1
+
+    max_steps: int = 0
+    epochs: int = 1
+    patience: int = 0
     batch_size: int = 8
     gradient_accumulation_steps: int = 1
     optimizer: str = "adam"
@@ -52,11 +61,15 @@ class Recipe:
     seed: int = 3407
     eval_steps: int = 250
     eval_examples: int = 128
+    report_to: str = ""
     half_precision_weights: bool = False
 
 
 def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
-    """`overrides` are command-line words: `--max_steps 10`, `--seed=1`, `--config.use_chords false`."""
+    """`overrides` are command-line words: `--max_steps 10`, `--seed=1`, `--config.use_chords false`.
+
+    They hold for every stage, unless they name one, counted from 1: `--stages.2.dataset FOLDER`.
+    """
     try:
         settings = yaml.safe_load(path.read_bytes()) or {}
     except (OSError, yaml.YAMLError) as error:
@@ -66,17 +79,36 @@ def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
     words = [part for word in overrides for part in (word.split("=", 1) if word.startswith("--") else [word])]
     if len(words) % 2 or not all(word.startswith("--") for word in words[::2]):
         raise InputError("after the recipe, give pairs of --field VALUE")
-    for option, text in zip(words[::2], words[1::2], strict=True):
-        section, dot, name = option[2:].replace("-", "_").partition(".")
-        if dot:
+    given = [(option[2:].replace("-", "_"), text) for option, text in zip(words[::2], words[1::2], strict=True)]
+    stages = settings.pop("stages", None) or [{}]
+    if not isinstance(stages, list) or not all(isinstance(stage, dict) for stage in stages):
+        raise InputError(f"{path}: stages must be a list, each with its own `field: value` lines")
+    if settings.get("card"):
+        settings["card"] = str(path.parent / settings["card"])
+    recipes = []
+    for number, stage in enumerate(stages, 1):
+        own = [(name.removeprefix(f"stages.{number}."), text) for name, text in sorted(given, key=_names_a_stage)]
+        others = [f"stages.{other}." for other in range(1, len(stages) + 1)]
+        recipes.append(_recipe({**settings, **stage}, [each for each in own if not each[0].startswith(tuple(others))]))
+    return replace(recipes[-1], stages=recipes) if len(recipes) > 1 else recipes[0]
+
+
+def _names_a_stage(override: tuple[str, str]) -> bool:
+    return override[0].startswith("stages.")
+
+
+def _recipe(settings: dict[str, Any], overrides: list[tuple[str, str]]) -> Recipe:
+    for option, text in overrides:
+        section, dot, name = option.partition(".")
+        if dot and section in SECTIONS:
             settings[section] = {**(settings.get(section) or {}), name: yaml.safe_load(text)}
         else:
-            settings[section] = text
-
-    types = {each.name: each.type for each in fields(Recipe)}
+            settings[option] = text
+    if "epochs" in dict(overrides) and "max_steps" not in dict(overrides):
+        settings["max_steps"] = 0
+    types = {each.name: each.type for each in fields(Recipe) if each.name != "stages"}
     check_names(settings, types, "recipe field")
     recipe = Recipe(**{name: _typed(name, value, types[name]) for name, value in settings.items() if value is not None})
-    check_names(recipe.augmentation, [each.name for each in fields(Augmentation)], "augmentation")
     _check_values(recipe)
     return recipe
 
@@ -96,7 +128,7 @@ def _typed(name: str, value: Any, kind: Any) -> Any:
     try:
         value = yaml.safe_load(value) if isinstance(value, str) else value
         if name in SECTIONS:
-            return dict(value)
+            return {key: _number_or_text(each) for key, each in dict(value).items()}
         # YAML reads `1e-4` as text.
         if kind is float or (kind is int and float(value).is_integer()) or isinstance(value, kind):
             return kind(float(value))
@@ -106,6 +138,10 @@ def _typed(name: str, value: Any, kind: Any) -> Any:
     raise InputError(f"{name} must be {wanted}, not {value!r}")
 
 
+def _number_or_text(value: Any) -> Any:
+    return float(value) if isinstance(value, str) and re.fullmatch(r"-?\d+e-?\d+", value) else value
+
+
 def _check_values(recipe: Recipe) -> None:
     for name, choices in CHOICES.items():
         check_names([getattr(recipe, name)], choices, name)
@@ -113,7 +149,9 @@ def _check_values(recipe: Recipe) -> None:
         if not getattr(recipe, name):
             raise InputError(f"give --{name}")
     for name in (
-        "max_steps",
+        "epochs",
+        "trained_blocks",
+        "lora_rank",
         "batch_size",
         "gradient_accumulation_steps",
         "eval_steps",
@@ -122,5 +160,10 @@ def _check_values(recipe: Recipe) -> None:
     ):
         if getattr(recipe, name) <= 0:
             raise InputError(f"{name} must be above 0")
+    if recipe.max_steps < 0 or recipe.folds < 0 or recipe.folds == 1 or recipe.fold >= max(recipe.folds, 0):
+        raise InputError("max_steps must not be negative, folds must be 0 or at least 2, and fold must be under folds")
+    check_names(filter(None, map(str.strip, recipe.report_to.split(","))), ("tensorboard", "wandb"), "tracker")
+    if recipe.card and not Path(recipe.card).is_file():
+        raise InputError(f"{recipe.card}: no such card; give --card '' for a plain one")
     if not recipe.model and (recipe.strategy != "scratch" or not recipe.model_type):
         raise InputError("give --model to start from, or a model_type to train from scratch")

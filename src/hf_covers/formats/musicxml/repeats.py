@@ -59,10 +59,10 @@ def _read_signs(measures: Sequence[Element]) -> list[_Signs]:
     signs: list[_Signs] = []
     endings: set[int] = set()
     for measure in measures:
-        words = " ".join(each.text or "" for each in measure.iter("words"))
+        words = "\n".join(each.text or "" for each in measure.iter("words"))
         sounds = {name for sound in measure.iter("sound") for name in sound.attrib}
         here = _Signs(
-            fine="fine" in sounds or bool(re.search(r"(?<!al )\bfine\b", words, re.I)),
+            fine="fine" in sounds or bool(re.search(r"(^|\n)\W*fine\W*($|\n)", words, re.I)),
             da_capo="dacapo" in sounds or bool(re.search(r"\bD\. ?C\b|da capo", words, re.I)),
             dal_segno="dalsegno" in sounds or bool(re.search(r"\bD\. ?S\b|dal segno", words, re.I)),
             to_coda="tocoda" in sounds or bool(re.search(r"to coda", words, re.I)),

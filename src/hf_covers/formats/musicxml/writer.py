@@ -48,7 +48,7 @@ def score_element(music: LeadSheet | Cover) -> Element:
             _tempo(measure, tempos[bar], signature)
         if bar == 0 and isinstance(music, Cover) and (guitar or music.pedal):
             words = f"{guitar}. Let the notes ring" if guitar else "Pedal with each chord"
-            add(_direction(measure, "below", len(staves)), "words", words, font_style="italic")
+            add(_direction(measure, *(("above", 1) if guitar else ("below", 2))), "words", words, font_style="italic")
         if bar in levels:
             add(add(_direction(measure, "below", 1), "dynamics"), levels[bar])
         for staff, writer in zip(staves, writers, strict=True):

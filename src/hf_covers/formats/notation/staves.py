@@ -33,19 +33,28 @@ class Staff:
 
 def lay_out(music: LeadSheet | Cover) -> list[Staff]:
     if isinstance(music, LeadSheet):
+        # A melody that is on the grid already is written exactly; a played one loses its shortest rests.
+        breath = 0 if all(round(note.end * TICKS, 3) % 1 == 0 for note in music.melody) else TICKS // 4
         low = bool(music.melody) and sorted(note.pitch for note in music.melody)[len(music.melody) // 2] < 55
-        return [_staff("bass" if low else "treble", music.melody, [], music.grid)]
+        return [_staff("bass" if low else "treble", music.melody, [], music.grid, breath)]
     sung = {(note.start, note.pitch) for note in music.sheet.melody}
     staves = []
     for clef, notes in zip(["guitar"] if music.guitar else ["treble", "bass"], music.parts.values(), strict=True):
         melody = [note for note in notes if (note.start, note.pitch) in sung]
         staves.append(
-            _staff(clef, melody, [note for note in notes if (note.start, note.pitch) not in sung], music.sheet.grid)
+            _staff(
+                clef,
+                melody,
+                [note for note in notes if (note.start, note.pitch) not in sung],
+                music.sheet.grid,
+                TICKS // 2,
+            )
         )
     return staves
 
 
-def _staff(clef: str, melody: Sequence[Note], accompaniment: Sequence[Note], grid: BeatGrid) -> Staff:
+def _staff(clef: str, melody: Sequence[Note], accompaniment: Sequence[Note], grid: BeatGrid, breath: int) -> Staff:
+    """A melody note is written on through a rest of up to `breath` ticks."""
     # An accompanying note that is played with a melody note is one onset with it, however loosely.
     onsets = sorted({note.start for note in melody})
     onsets += [note.start for note in accompaniment if not _near(onsets, note.start)]
@@ -53,7 +62,7 @@ def _staff(clef: str, melody: Sequence[Note], accompaniment: Sequence[Note], gri
     lines = [round(line * TICKS) for line in grid.bar_lines]
     tune, chords = _snapped(melody, cells), _snapped(accompaniment, cells)
     struck = sorted({*tune, *chords, lines[-1]})
-    tune_ends = _ends(tune, struck, cells, longest_gap=TICKS // 4, hold=False)
+    tune_ends = _ends(tune, struck, cells, longest_gap=breath, hold=False)
     chord_ends = _ends(chords, struck, cells, longest_gap=4 * TICKS if clef == "bass" else TICKS, hold=True)
 
     tune_starts = list(tune)

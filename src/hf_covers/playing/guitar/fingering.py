@@ -8,9 +8,9 @@ from ...music import BeatGrid, Guitar, Note
 from .shapes import SPAN, UNPLAYED, Grips, grips, holdable
 
 _BEAM = 16
-_COST_OF_SHIFTING, _COST_A_FRET_SHIFTED = 0.35, 0.12
-_COST_OF_SILENCING, _COST_OF_SILENCING_MELODY = 0.8, 6.0  # for a note with a beat or more left to ring
-_COST_OF_REFINGERING = 0.25  # a string's fret changes, where the hand might have stayed on its chord
+_COST_OF_SHIFTING, _COST_A_FRET_SHIFTED = 0.5, 0.12
+_COST_OF_SILENCING, _COST_OF_SILENCING_MELODY = 1.2, 6.0  # for a note with a beat or more left to ring
+_COST_OF_REFINGERING = 0.12  # a string's fret changes, where the hand might have stayed on its chord
 _TOGETHER = 0.03  # seconds
 
 

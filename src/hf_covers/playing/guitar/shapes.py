@@ -12,7 +12,7 @@ from ...music.guitar import HIGHEST_FRET
 UNPLAYED = -1  # in place of a fret or a string
 SPAN, FINGERS = 4, 4  # the most frets between two stopped notes
 _SPARE_COSTS = {"melody": (np.inf, np.inf), "bass": (7.0, 14.0), "inner": (3.5, 4.5)}  # to move an octave; to drop
-_COST_A_POSITION, _COST_OF_STRETCH, _COST_OF_BARRE, _COST_OF_CROSSING = 0.07, 0.9, 0.5, 0.7
+_COST_A_POSITION, _COST_OF_STRETCH, _COST_OF_BARRE, _COST_OF_CROSSING = 0.045, 1.5, 0.5, 1.5
 _COST_OF_STOPPING, _COST_HIGH_ON_A_BASS_STRING = 0.12, 0.05
 _MOST_SHAPES, _MOST_GRIPS = 24, 64
 

@@ -1,54 +1,56 @@
-"""The model that a run starts from, and which of its weights are trained."""
+"""An arranger, and the passages of a corpus."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import CONFIG_MAPPING, AutoModel, GenerationConfig
 
+from ..data.corpus import Corpus, read_corpora
+from ..data.passages import Augmentation, Passages
 from ..errors import InputError
 from ..models.arranger import MODEL_TYPES, ArrangerConfig, ArrangerModel, ArrangerVaeConfig
-from ..models.loading import load_model
 from .recipe import Recipe, check_names
+from .task import Task, only_training, section, with_lora
 
 LORA_LAYERS = ["project", "merge", "query", "key_value", "expand", "contract"]
 
 
-def starting_model(recipe: Recipe, styles: Sequence[str]) -> Any:
-    """A model with a token for each of `styles`, and with only the strategy's weights left trainable."""
-    base = load_model(recipe.model) if recipe.model else None
-    if base is not None and not isinstance(base, ArrangerModel):
-        raise InputError(f"{recipe.model} is a {base.config.model_type} model, but this recipe trains an arranger")
+def arranger_task(recipe: Recipe, base: ArrangerModel | None, corpus: Corpus | None) -> Task:
+    augmentation = section(Augmentation, recipe.augmentation, "augmentation")
+    if recipe.folds:
+        raise InputError("folds are for Pop2Piano models; an arranger's corpus has its own splits")
+    folders = [Path(name) for name in (recipe.dataset, recipe.extra_dataset) if name]
+    corpus = corpus or read_corpora(folders, _config(recipe, base, []).instrument)
+    for split in ("train", "validation"):
+        if not corpus[split]:
+            raise InputError(
+                f"{recipe.dataset}: the {split} split is empty; an arranger needs two performances or more"
+            )
+    model = starting_model(recipe, base, sorted({song.style for song in corpus["train"] if song.style}))
+    training = Passages(corpus["train"], model.config, augmentation, recipe.seed)
+    known = [song for song in corpus["validation"] if song.style in model.config.styles] or corpus["validation"]
+    validation = Passages(known, model.config, augmentation, seed=0)
+    return Task(model, training.processor, training.batch, validation.batch, len(corpus["train"]))
+
+
+def starting_model(recipe: Recipe, base: ArrangerModel | None, styles: Sequence[str]) -> Any:
+    """A model with a token for each of `styles`."""
     model = AutoModel.from_config(_config(recipe, base, styles))
     inherited = base.generation_config.to_diff_dict() if base else {}
     model.generation_config = GenerationConfig(**{**inherited, "do_sample": True, **recipe.generation})
-    if recipe.strategy == "scratch":
+    if base is None or recipe.strategy == "scratch":
         return model
-    assert base is not None
     _inherit_weights(model, base)
     if recipe.strategy == "partial":
-        model.requires_grad_(False)
-        for module in (*model.decoder.blocks[-recipe.trained_blocks :], model.decoder.norm, model.head):
-            module.requires_grad_(True)
-        model.decoder.tokens.requires_grad_(model.config.styles != base.config.styles)
+        tokens = [model.decoder.tokens] if set(styles) - set(base.config.styles) else []
+        blocks = model.decoder.blocks[-recipe.trained_blocks :]
+        return only_training(model, [*blocks, model.decoder.norm, model.head, *tokens])
     if recipe.strategy == "lora":
-        rows = list(model.vocabulary.style.values())
-        adapter = LoraConfig(
-            r=recipe.lora_rank,
-            lora_alpha=2 * recipe.lora_rank,
-            target_modules=LORA_LAYERS,
-            trainable_token_indices={"decoder.tokens": rows} if rows else None,
-        )
-        return get_peft_model(model, adapter)
+        return with_lora(model, recipe, LORA_LAYERS, "decoder.tokens", list(model.vocabulary.style.values()))
     return model
-
-
-def merged(model: Any) -> ArrangerModel:
-    """`model` as a plain checkpoint: with LoRA, a copy that has the adapter folded in."""
-    return deepcopy(model).merge_and_unload() if isinstance(model, PeftModel) else model
 
 
 def _config(recipe: Recipe, base: ArrangerModel | None, styles: Sequence[str]) -> ArrangerConfig:

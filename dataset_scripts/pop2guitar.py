@@ -1,0 +1,44 @@
+"""Pop2Guitar, from its authors' manifests and your media. docs/datasets.md has the steps."""
+
+from pathlib import Path
+
+from datasets import Value
+
+from hf_covers.data.pairs.card import About
+from hf_covers.data.pairs.listing import Pair
+from hf_covers.data.pairs.published import VIDEO_ID, Media, PublishedDataset, read_descriptions
+from hf_covers.data.pairs.splits import seeded_folds
+from hf_covers.errors import InputError
+
+FOLDS = 5
+TEXT = """Pop songs, each with a solo guitar cover from MuseScore. The list is the work of its authors, at
+github.com/gerasmark/Pop2Guitar-Dataset (MIT); it has 39 of the thesis's 40 pairs. The recordings and covers
+belong to their makers, and were supplied by whoever built this copy.
+
+`fold` is one of five seeded folds, from 0. Fold 0 is also the `validation` split, and the rest are `train`.
+A cover keeps its key; `pitch_shift` is how far the song must move to meet it."""
+
+
+class Pop2Guitar(PublishedDataset):
+    ABOUT = About("Pop2Guitar", TEXT, tags=["guitar"])
+    COLUMNS = {"fold": Value("int32"), "song_video": Value("string")}  # noqa: RUF012
+
+    @classmethod
+    def pairs(cls, manifests: Path, media: Media) -> list[Pair]:
+        described = read_descriptions(manifests)
+        if not described:
+            raise InputError(f"{manifests}: it has no YAML files")
+        folds = seeded_folds([each["song"]["ytid"] for each in described.values()], FOLDS)
+        pairs = []
+        for name, each in described.items():
+            song, cover = each["song"]["ytid"], each["piano"]["ytid"] or name  # `piano` describes the guitar cover
+            pair = Pair(name, None, None, "guitar", str(each["piano"].get("uploader", "")), "pop")
+            pair.title, pair.extras = str(each["song"].get("title", name)), {"fold": folds[song], "song_video": song}
+            pair.split = "train" if folds[song] else "validation"
+            pair.problem = each.get("problem") or ("" if VIDEO_ID.fullmatch(song) else f"{song!r} is no video id")
+            pairs.append(media.attach(pair, song, cover))
+        return pairs
+
+
+if __name__ == "__main__":
+    Pop2Guitar.main()

@@ -1,0 +1,16 @@
+# Pop songs to guitar: section 6.2.2 of the cover thesis. For its five folds, add --folds 5.
+name: pop2guitar-scratch
+card: ../model_cards/pop2guitar.md
+model_type: pop2piano
+strategy: scratch
+dataset: data/pop2guitar
+epochs: 2000
+eval_steps: 50
+learning_rate: 1.0e-3
+min_learning_rate: 1.0e-3
+output_dir: runs/pop2guitar-scratch
+optimizer: adafactor
+warmup_steps: 0
+max_grad_norm: 0
+batch_size: 8
+seed: 3407

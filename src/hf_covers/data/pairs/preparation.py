@@ -1,0 +1,64 @@
+"""The thesis's pipeline for one pair: align, find the beats, and filter."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import InputError, blaming
+from ...formats.score import Score
+from ...listening import evidence
+from ...listening.evidence import RATE
+from ...listening.performance import played_score
+from ...listening.recording import normalised
+from ...listening.sources import open_source
+from ...listening.timing import Timing, find_grid
+from ...metrics.melody import melody_chroma_accuracy, tracked_melody
+from ...music import BeatGrid, Note
+from ...music.note import PIANO_KEYS
+from .alignment import Alignment, align
+
+LOWEST_MCA, LARGEST_LENGTH_GAP = 0.10, 0.40  # the thesis's
+LOWEST_MATCH = 0.11
+
+
+@dataclass
+class Prepared:
+    """`notes` are in the song's seconds and in the song's key. `dropped` is empty for a pair that is kept."""
+
+    samples: np.ndarray
+    grid: BeatGrid
+    notes: list[Note]
+    alignment: Alignment
+    mca: float | None
+    length_gap: float
+
+    @property
+    def dropped(self) -> str:
+        if self.length_gap >= LARGEST_LENGTH_GAP:
+            return f"the lengths are {self.length_gap:.0%} apart"
+        if self.alignment.match < LOWEST_MATCH:
+            return f"the cover does not follow this song (match {self.alignment.match:.2f})"
+        return (
+            f"the melody is not the song's (MCA {self.mca:.2f})"
+            if self.mca is not None and self.mca <= LOWEST_MCA
+            else ""
+        )
+
+
+def prepare_pair(song: Path, cover: Path) -> Prepared:
+    with blaming(song):
+        samples = open_source(song, RATE)
+        if isinstance(samples, Score):
+            raise InputError("a song must be a recording; are the two columns swapped?")
+        samples = normalised(samples, RATE)
+    with blaming(cover):
+        score = played_score(cover)
+        if len(notes := score.grid.notes_in_seconds(score.notes)) < 8:
+            raise InputError("it has too few notes to be aligned")
+    heard = evidence.from_audio(samples)
+    alignment = align(samples, heard, notes)
+    aligned = [note.transposed(alignment.shift).within(PIANO_KEYS) for note in alignment.warped(notes)]
+    gap = abs(max(note.end for note in notes) - notes[0].start - heard.seconds) / heard.seconds
+    mca = melody_chroma_accuracy(tracked_melody(samples), aligned)
+    return Prepared(samples, find_grid(heard, Timing()), aligned, alignment, mca, gap)

@@ -1,0 +1,18 @@
+"""Features whose libraries are not part of a plain install."""
+
+from importlib.util import find_spec
+
+from .errors import InputError
+
+_MODULES = {
+    "train": ("accelerate", "peft", "datasets"),
+    "prepare": ("synctoolbox", "datasets", "mir_eval"),
+    "transcription": ("transkun",),
+    "evaluate": ("mir_eval", "librosa"),
+    "demo": ("gradio", "mir_eval"),
+}
+
+
+def require(extra: str, purpose: str) -> None:
+    if not all(map(find_spec, _MODULES[extra])):
+        raise InputError(f'{purpose} needs an extra: run pip install ".[{extra}]" in the hf-covers folder')

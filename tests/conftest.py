@@ -1,0 +1,61 @@
+import os
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+import pytest
+import torch
+from making import tiny_song2cover, tune
+
+import hf_covers
+from hf_covers.data.rendering import RATE, rendered_song
+from hf_covers.formats.audio import write_audio
+from hf_covers_cli.main import main
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_caches(tmp_path_factory):
+    import datasets
+
+    datasets.config.HF_DATASETS_CACHE = tmp_path_factory.mktemp("datasets")
+
+
+@pytest.fixture(scope="session")
+def make_cover():
+    return hf_covers.pipeline(seed=0)
+
+
+@pytest.fixture(scope="session")
+def recording():
+    """Eight bars of `tune` at 100 BPM, sung over a band: (samples, rate)."""
+    return rendered_song(tune(), 1), RATE
+
+
+@pytest.fixture(scope="session")
+def song_file(recording, tmp_path_factory):
+    path = tmp_path_factory.mktemp("song") / "song.flac"
+    write_audio(*recording, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    model, processor = tiny_song2cover()
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `hf-covers`, and returns its status, its output and its lines of complaint."""
+
+    def run(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        output, errors = capsys.readouterr()
+        return status, output, errors.splitlines()
+
+    return run

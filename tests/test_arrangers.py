@@ -1,0 +1,140 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from making import played, random_sheet, timed, tune
+from transformers import AutoConfig, AutoModel, AutoProcessor
+
+import hf_covers
+from hf_covers import BeatGrid, InputError, Metre, Note
+from hf_covers.metrics.fidelity import chord_agreement
+from hf_covers.metrics.texture import texture
+from hf_covers.models.arranger import MODEL_TYPES, ArrangerProcessor
+from hf_covers.models.arranger.vocabulary import Vocabulary
+
+TINY = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32, "head_size": 32}
+ARRANGERS = [name for name in hf_covers.checkpoint_names() if name.startswith("arranger")]
+
+
+def tiny(model_type, **settings):
+    torch.manual_seed(0)
+    styles = [] if model_type == "arranger-vae" else ["a", "b"]
+    model = AutoModel.from_config(AutoConfig.for_model(model_type, styles=styles, **TINY, **settings)).eval()
+    return model, ArrangerProcessor.for_config(model.config)
+
+
+def struck(notes):
+    return [(round(note.start, 3), note.pitch) for note in notes]
+
+
+@pytest.mark.parametrize("vocabulary", ["grouped", "thesis"])
+@pytest.mark.parametrize("model_type", MODEL_TYPES)
+def test_an_untrained_model_has_a_loss_and_keeps_the_melody_past_its_context(model_type, vocabulary):
+    model, processor = tiny(model_type, vocabulary=vocabulary, max_rows=96)
+    sheet = tune(bars=10)
+    assert 1 < model(**processor.encode([played(sheet)])).loss < 8
+    (rows,) = model.generate(**processor(sheet), seed=0, temperature=0.5)
+    assert timed(processor.decode(rows, sheet).melody) == timed(sheet.melody)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_notes_come_back_from_their_tokens(seed):
+    _, processor = tiny("arranger-decoder")
+    arrangement = played(random_sheet(seed))
+    bars = processor._bars(arrangement.sheet, arrangement.notes)
+    again = processor.decode([row for bar in bars for row in processor.speller.performance(bar)], arrangement.sheet)
+    assert sorted(struck(again.notes)) == sorted(set(struck(arrangement.notes)))
+
+
+def test_the_thesis_vocabulary_is_its_table():
+    vocabulary = Vocabulary("thesis", ["A", "B"])
+    sizes = [len(getattr(vocabulary, name).ids) for name in ("position", "pitch", "duration", "velocity", "tempo")]
+    assert sizes == [16, 88, 17, 38, 65]
+
+
+def test_the_ablations_change_what_the_model_reads():
+    def tokens(**settings):
+        _, processor = tiny("arranger-decoder", **settings)
+        return processor.encode([played(tune(4), "b")])["input_ids"].flatten().tolist(), processor.speller.vocabulary
+
+    for every_bar, count in ((False, 1), (True, 5)):
+        ids, vocabulary = tokens(style_every_bar=every_bar)
+        assert ids.count(vocabulary.style["b"]) == count
+    for use_chords in (False, True):
+        ids, vocabulary = tokens(use_chords=use_chords)
+        assert (vocabulary.chord(tune().chords[0]) in ids) == use_chords
+
+
+def test_the_cache_gives_what_a_whole_pass_gives():
+    from hf_covers.models.arranger.layers import Cache
+
+    model, processor = tiny("arranger-decoder")
+    rows = processor.encode([played(tune(2))])["input_ids"]
+    cache = Cache(model.config, 1, model.head.widen.weight)
+    with torch.no_grad():
+        stepped = torch.cat([model.decoder(part, cache) for part in rows.split([5, 1, 1, rows.shape[1] - 7], 1)], 1)
+        assert torch.allclose(stepped, model.decoder(rows), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ARRANGERS)
+def test_a_bundled_model_has_learned_the_chords_and_survives_saving(name, tmp_path):
+    folder = hf_covers.checkpoint_path(name)
+    model, processor = AutoModel.from_pretrained(folder), AutoProcessor.from_pretrained(folder)
+    sheet = tune(bars=16)
+    rows = model.generate(**processor(sheet), seed=0)
+    assert chord_agreement(sheet.chords, processor.decode(rows[0], sheet).accompaniment) > 0.7
+    model.save_pretrained(tmp_path)
+    processor.save_pretrained(tmp_path)
+    again = AutoModel.from_pretrained(tmp_path).generate(**AutoProcessor.from_pretrained(tmp_path)(sheet), seed=0)
+    assert torch.equal(again, rows)
+
+
+def test_a_batch_gives_each_song_what_it_gets_alone(make_cover):
+    model, processor, sheets = make_cover.model, make_cover.processor, [tune(4, bpm=60), tune(6, bpm=180, metre="3/4")]
+    for sheet, rows in zip(sheets, model.generate(**processor(sheets), seed=0), strict=True):
+        assert processor.decode(rows, sheet) == processor.decode(model.generate(**processor(sheet), seed=0)[0], sheet)
+
+
+def test_a_seed_repeats_a_cover_and_another_changes_it(make_cover):
+    assert make_cover(tune(4), seed=1) == make_cover(tune(4), seed=1) != make_cover(tune(4), seed=2)
+
+
+def test_rich_is_fuller_than_sparse(make_cover):
+    counts = {s: sum(len(make_cover(tune(), style=s, seed=n).notes) for n in range(3)) for s in ("sparse", "Rich")}
+    assert counts["Rich"] > 1.1 * counts["sparse"]
+    with pytest.raises(InputError, match="balanced, sparse, rich"):
+        make_cover(tune(), style="baroque")
+
+
+def test_like_takes_the_references_rhythm(make_cover):
+    def intensity(busy):
+        covers = [make_cover(tune(), like=played(tune(16).transposed(2), busy=busy), seed=seed) for seed in range(3)]
+        return np.mean([texture(cover.notes, 0, 32).rhythmic_intensity for cover in covers])
+
+    assert intensity(busy=True) > intensity(busy=False) + 0.15
+    with pytest.raises(InputError, match="too short to have a style"):
+        make_cover(tune(), like=played(tune(1)))
+
+
+@pytest.mark.parametrize("instrument", ["piano", "guitar"])
+@pytest.mark.parametrize("metre", ["2+2+2+3/8", "3+2+2/8", "2+3/8", "3+2+2+3/8", "2+2+2+3/4"])
+def test_the_accompaniment_falls_on_the_groups(make_cover, metre, instrument):
+    sheet = tune(2, metre=metre)
+    cover = make_cover(sheet, instrument=instrument)
+    assert cover.sheet.grid.metres == sheet.grid.metres
+    assert {note.start for note in cover.notes if note not in cover.sheet.melody} >= set(sheet.grid.pulse_lines[:-1])
+
+
+def test_an_odd_melody_stays_where_it_was(make_cover):
+    melody = [Note(8.07, 8.4, 108, 1), Note(9, 9 + 1 / 3, 96), Note(9 + 1 / 3, 10, 95), Note(21.52, 21.6, 90)]
+    sheet = replace(tune(6), grid=BeatGrid.steady(250, [Metre()] * 6), melody=melody)
+    cover = make_cover(sheet)
+    assert [(n.start, n.pitch % 12) for n in cover.sheet.melody] == [(n.start, n.pitch % 12) for n in melody]
+    assert len(cover.sheet.grid.metres) == 6
+
+
+@pytest.mark.parametrize("instrument", ["piano", "guitar"])
+def test_the_key_and_the_chords_move_with_a_transposed_cover(make_cover, instrument):
+    sheet = make_cover(tune(2), transpose=3, instrument=instrument).sheet
+    assert (str(sheet.key), sheet.chords[1].name(sheet.key), sheet.melody[0].pitch % 12) == ("Eb major", "Bb", 7)

@@ -1,0 +1,93 @@
+import subprocess
+import sys
+
+import av
+import numpy as np
+import pretty_midi
+import pytest
+from making import tune
+
+from hf_covers.formats.audio import write_audio
+
+
+def test_a_recording_becomes_a_two_handed_cover(command, song_file, tmp_path):
+    outputs = [tmp_path / f"cover.{suffix}" for suffix in ("mid", "mp3", "wav", "png")]
+    status, said, errors = command(
+        "cover", song_file, *(word for path in outputs for word in ("-o", path)), "--seed", 0
+    )
+    assert (status, errors) == (0, [])
+    assert "C major, 4/4, 100 BPM" in said
+    right, left = pretty_midi.PrettyMIDI(str(outputs[0])).instruments
+    assert (right.name, left.name) == ("Right hand", "Left hand")
+    assert min(len(right.notes), len(left.notes)) > 20
+    assert np.std([note.velocity for note in right.notes + left.notes]) >= 5
+    assert {change.number for change in left.control_changes} == {64}
+    for path in outputs[1:3]:
+        with av.open(str(path)) as sound:
+            assert 19 < sound.duration / av.time_base < 27
+
+
+def test_bad_files_get_one_line_each_and_the_others_their_covers(command, tmp_path):
+    (tmp_path / "empty.wav").touch()
+    (tmp_path / "paper.mp3").write_bytes(b"%PDF-1.4\n" + b"text " * 500)
+    (tmp_path / "cut.mid").write_bytes(b"MThd\0\0\0\6\0\1\0\1\1\xe0MTrk\0\0\1\0\0\x90")
+    write_audio(np.zeros(80_000), 16_000, tmp_path / "silence.wav")
+    tune(2).save(tmp_path / "good.mid")
+    causes = {"absent.mp3": "no such file", "empty.wav": "empty", "paper.mp3": "not an audio", "silence.wav": "silent"}
+    causes["cut.mid"] = "cut-off"
+    status, _, errors = command("cover", *(tmp_path / name for name in [*causes, "good.mid"]), "-o", f"{tmp_path}/out/")
+    assert status == 1
+    assert all(name in line and cause in line for (name, cause), line in zip(causes.items(), errors, strict=True))
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.mid"]
+
+
+def test_an_input_is_never_replaced(command, tmp_path):
+    tune(2).save(song := tmp_path / "song.mid")
+    (tmp_path / "link.mid").symlink_to(song)
+    before = song.read_bytes()
+    for output in (song, tmp_path, tmp_path / "link.mid"):
+        status, _, (line,) = command("cover", song, "-o", output)
+        assert (status, "it is an input" in line, song.read_bytes()) == (1, True, before)
+
+
+def test_two_inputs_with_one_stem_get_two_covers(command, tmp_path):
+    tune(2).save(tmp_path / "a/Ζορμπάς & co.mid")
+    tune(3).save(tmp_path / "b/Ζορμπάς & co.musicxml")
+    assert command("leadsheet", *sorted(tmp_path.glob("*/*")), "-o", f"{tmp_path}/out/")[0] == 0
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["Ζορμπάς & co-2.mid", "Ζορμπάς & co.mid"]
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch, command):
+    tune(2).save(tmp_path / "song.mid")
+    (tmp_path / "cover.wav").write_text("earlier")
+    monkeypatch.setenv("HF_COVERS_SOUNDFONT", str(tmp_path / "absent.sf2"))
+    assert command("leadsheet", tmp_path / "song.mid", "-o", tmp_path / "cover.wav")[0] == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["cover.wav", "song.mid"]
+    assert (tmp_path / "cover.wav").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    ("options", "hint"),
+    [
+        (["--style", "baroque"], "sparse"),
+        (["--metre", "7/9"], "7/8"),
+        (["--tempo", "2"], "from 20 to 400"),
+        (["--instrument", "guitar", "--capo", "20"], "to 12"),
+        (["--capo", "2"], "--instrument guitar"),
+        (["--device", "abacus"], "cpu"),
+        (["--model", "nothing"], "arranger-decoder"),
+        (["-o", "a.docx"], ".musicxml"),
+    ],
+)
+def test_a_wrong_option_says_what_is_allowed(command, song_file, tmp_path, options, hint):
+    status, _, (line,) = command("cover", song_file, "-o", tmp_path / "a.mid", *options)
+    assert (status, hint in line, list(tmp_path.iterdir())) == (1, True, [])
+
+
+def test_models_lists_the_styles(command):
+    assert "balanced, sparse, rich" in command("models")[1]
+
+
+def test_help_does_not_load_torch():
+    program = "import sys; from hf_covers_cli.main import parser; parser().format_help(); print('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "False\n"

@@ -1,0 +1,115 @@
+import io
+
+import av
+import numpy as np
+import pytest
+import soxr
+from making import tune
+
+import hf_covers
+from hf_covers import InputError, Key
+from hf_covers.data.rendering import RATE, rendered_song
+from hf_covers.formats.beats import read_beats
+from hf_covers.metrics.fidelity import notes_kept
+
+
+def sung(sheet):
+    return [(note.start, note.pitch) for note in sheet.grid.notes_in_seconds(sheet.melody)]
+
+
+def encoded(samples, container, codec, rate):
+    with av.open(buffer := io.BytesIO(), "w", format=container) as file:
+        stream = file.add_stream(codec, rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(soxr.resample(samples, RATE, rate)[None], "flt", "mono")
+        frame.rate, frame.pts = rate, 0
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return buffer.getvalue()
+
+
+@pytest.fixture(scope="module")
+def heard(recording):
+    return hf_covers.lead_sheet(recording)
+
+
+def test_a_band_is_heard_as_its_lead_sheet(heard):
+    truth = tune()
+    assert (heard.key, str(heard.grid.metre)) == (Key(0), "4/4")
+    assert heard.grid.to_seconds(heard.grid.bar_lines[:8]) == pytest.approx(np.arange(8) * 2.4, abs=0.05)
+    assert notes_kept(sung(truth), sung(heard)) >= 0.9
+    assert [chord.root for chord in heard.chords[:8]] == [chord.root for chord in truth.chords]
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        lambda samples: (samples * 0.01, RATE),
+        lambda samples: (48_000, (soxr.resample(samples, RATE, 48_000) * 30_000).astype(np.int16)),
+        lambda samples: {"array": np.stack([0 * samples, samples], 1), "sampling_rate": RATE},
+        lambda samples: encoded(samples, "mp4", "aac", 44_100),
+        lambda samples: encoded(samples, "webm", "libopus", 48_000),
+        lambda samples: encoded(samples, "wav", "pcm_s24le", 96_000),
+    ],
+    ids=["quiet", "int16", "one channel", "m4a", "opus", "24-bit"],
+)
+def test_any_form_of_a_recording_is_the_same_song(recording, heard, variant):
+    sheet = hf_covers.lead_sheet(variant(recording[0]))
+    assert sheet.key == heard.key
+    assert sheet.grid.to_seconds(range(30)) == pytest.approx(heard.grid.to_seconds(range(30)), abs=0.04)
+    assert notes_kept(sung(heard), sung(sheet)) >= 0.85
+
+
+def test_the_tempo_and_the_first_downbeat_can_be_corrected(recording):
+    grid = hf_covers.lead_sheet(recording, tempo=195, first_downbeat=0.6, metre="3/4").grid
+    assert grid.bpm == pytest.approx(200, abs=1)
+    assert np.abs(grid.to_seconds(grid.bar_lines) - 0.6).min() < 0.03
+    assert str(grid.metre) == "3/4"
+
+
+@pytest.mark.parametrize("metre", ["3+2+2/8", "2+2+2+3/8"])
+def test_a_greek_metre_finds_its_bars_and_its_groups(metre):
+    truth = tune(metre=metre, bpm=120)
+    grid = hf_covers.lead_sheet((rendered_song(truth, 1), RATE), metre=f"{truth.grid.metre.count}/8").grid
+    assert grid.metre == truth.grid.metre
+    assert np.abs(grid.to_seconds(grid.bar_lines) - truth.grid.to_seconds(truth.grid.bar_lines[3])).min() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        ("{t:.2f}\t{p}\n", "utf-8"),
+        ("{t:.2f},{p}\r\n", "utf-8-sig"),
+        ("{c};{p}\r\n", "utf-16"),
+        ('"{t:.2f}", "{p}"\n', "ascii"),
+    ],
+)
+def test_a_file_of_beats_as_people_save_it(tmp_path, line, encoding):
+    rows = [line.format(t=n / 2, c=f"{n / 2:.2f}".replace(".", ","), p=(n + 2) % 3 + 1) for n in range(9)]
+    (tmp_path / "beats.txt").write_bytes(("time\n" + "".join(rows)).encode(encoding))
+    beats = read_beats(tmp_path / "beats.txt")
+    assert (beats.seconds.tolist(), beats.downbeats.tolist()) == ([n / 2 for n in range(9)], [1, 4, 7])
+
+
+def test_given_beats_are_the_grid(recording, tmp_path):
+    (tmp_path / "beats.txt").write_text("".join(f"{0.25 + n / 2} {n % 3 + 1}\n" for n in range(30)))
+    grid = hf_covers.lead_sheet(recording, beats=tmp_path / "beats.txt").grid
+    assert grid.to_seconds(grid.bar_lines[:3]) == pytest.approx([0.25, 1.75, 3.25])
+
+
+@pytest.mark.parametrize(
+    ("samples", "cause"),
+    [
+        (np.zeros(5 * RATE), "silent"),
+        (np.sin(np.arange(RATE) / 9), "too short"),
+        (np.random.default_rng(0).normal(size=20 * RATE), "no music"),
+    ],
+)
+def test_no_music_is_invented(samples, cause):
+    with pytest.raises(InputError, match=cause):
+        hf_covers.lead_sheet((samples, RATE))
+
+
+def test_music_without_a_tune_is_still_covered(make_cover):
+    backing = tune()
+    backing.melody = []
+    cover = make_cover((rendered_song(backing, 1), RATE))
+    assert {int(note.start // 4) for note in cover.notes} >= set(range(8))
