@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import resource
 from pathlib import Path
 
 import av
@@ -45,3 +46,14 @@ def demo_notes(path):
 def written_notes(midi):
     """The notes of a `PrettyMIDI`, in seconds."""
     return sorted(Note(n.start, n.end, n.pitch, n.velocity) for track in midi.instruments for n in track.notes)
+
+
+def repeated(path, times, folder):
+    """An MP3 is a run of frames, so copies of it make a longer one."""
+    longer = Path(folder, f"long{path.suffix}")
+    longer.write_bytes(path.read_bytes() * times)
+    return longer
+
+
+def peak_gigabytes():
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"

@@ -32,4 +32,4 @@ def ode_to_joy() -> LeadSheet:
 if __name__ == "__main__":
     sheet, folder = ode_to_joy(), Path(__file__).parent
     sheet.save(folder / "ode-to-joy.musicxml")
-    write_audio(rendered_song(sheet, 1, sys.argv[1:]), RATE, folder / "ode-to-joy.mp3")
+    write_audio(rendered_song(sheet, 4, sys.argv[1:]), RATE, folder / "ode-to-joy.mp3")

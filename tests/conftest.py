@@ -29,7 +29,7 @@ def make_cover():
 @pytest.fixture(scope="session")
 def recording():
     """Eight bars of `tune` at 100 BPM, sung over a band: (samples, rate)."""
-    return rendered_song(tune(), 1), RATE
+    return rendered_song(tune(), 4), RATE
 
 
 @pytest.fixture(scope="session")

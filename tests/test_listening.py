@@ -92,7 +92,8 @@ def test_a_file_of_beats_as_people_save_it(tmp_path, line, encoding):
 def test_given_beats_are_the_grid(recording, tmp_path):
     (tmp_path / "beats.txt").write_text("".join(f"{0.25 + n / 2} {n % 3 + 1}\n" for n in range(30)))
     grid = hf_covers.lead_sheet(recording, beats=tmp_path / "beats.txt").grid
-    assert grid.to_seconds(grid.bar_lines[:3]) == pytest.approx([0.25, 1.75, 3.25])
+    assert grid.metres[0].count == 1  # a pickup, for the note at second 0
+    assert grid.to_seconds(grid.bar_lines[1:4]) == pytest.approx([0.25, 1.75, 3.25])
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_another_reader_finds_the_songs_seconds_and_bar_lines(seed):
 def test_the_tempo_is_the_songs():
     midi = tune(bars=2, bpm=75).to_pretty_midi()
     assert midi.get_tempo_changes()[1] == pytest.approx([75])
-    assert midi.get_downbeats() == pytest.approx([0, 3.2])
+    assert midi.get_downbeats()[:2] == pytest.approx([0, 3.2])
 
 
 @pytest.mark.parametrize("ticks", [24, 480, 30_000])

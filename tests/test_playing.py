@@ -89,8 +89,8 @@ def test_a_capo_turns_flat_keys_into_open_shapes():
         assert (semitones - capo) % 12 in (0, 2, 7, 9)  # C, D, G or A
 
 
-def test_drop_d_uses_its_low_string(make_cover):
-    cover = make_cover(tune().transposed(2), instrument="guitar", tuning="drop-d", capo=0)
+def test_drop_d_uses_its_low_string():
+    cover = play_guitar(played(tune().transposed(2)), Guitar(TUNINGS["drop-d"]))
     assert min(note.pitch for note in cover.notes) == 38
 
 

@@ -133,7 +133,8 @@ def test_a_sequence_that_stops_or_never_ends_is_still_notes():
 
 
 def test_songs_are_covered_at_any_rate_and_three_at_once(tiny_checkpoint, recording, song_file):
-    make_cover = hf_covers.pipeline(tiny_checkpoint, temperature=3.0, seed=0)
+    make_cover = hf_covers.pipeline(tiny_checkpoint, temperature=1.0, seed=0)
+    make_cover.model.lm_head.weight.data[ON] *= 6  # so that a random model strikes notes
     stereo = ((np.stack([recording[0]] * 2, 1) * 32767).astype(np.int16), recording[1])
     for cover in make_cover([recording, stereo, song_file], style="composer2"):
         assert list(cover.parts) == ["Right hand", "Left hand"]

@@ -5,4 +5,4 @@ ENERGY_CONTROLLER = 16  # General Purpose 1, on the chord track, at each bar lin
 LEAD_IN_MARKER = "Lead-in"  # on a first bar that only fills the time before beat 0
 METRE_MARKER = "Metre "  # followed by the grouping, where a signature has several
 TITLE_MARKER = "Title: "
-END_MARKER = "End"  # at the last bar line, so that empty bars at the end are kept
+END_MARKER = "End"  # just before the last bar line, so that empty bars at the end are kept

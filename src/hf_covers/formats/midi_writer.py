@@ -20,9 +20,10 @@ _CHORD_VELOCITY, _BASS_OCTAVE, _CHORD_OCTAVE = 56, 36, 48
 def midi_bytes(music: LeadSheet | Cover) -> bytes:
     if isinstance(music, Cover):
         writer = _Writer(music.sheet)
-        pedal = [(beat, value) for span in music.pedal for beat, value in zip(span, (127, 0), strict=True)]
+        end = music.sheet.grid.end - 1 / TICKS
+        pedal = [(min(beat, end), value) for span in music.pedal for beat, value in zip(span, (127, 0), strict=True)]
         for name, notes in music.parts.items():
-            for layer in _unisons_apart(notes):
+            for layer in _unisons_apart(note.timed(note.start, min(note.end, end)) for note in notes):
                 writer.add_track(name, layer, PROGRAMS[music.instrument], _PEDAL, pedal)
     else:
         writer = _Writer(music)
@@ -82,7 +83,8 @@ class _Writer:
                 if metre != Metre.of(metre.count, metre.unit) or len(metre.groupings) > 1:
                     self._mark(self._tick(beat), f"{marks.METRE_MARKER}{'+'.join(map(str, metre.groups))}")
             previous = metre
-        self._mark(self._tick(sheet.grid.end), marks.END_MARKER)
+        # At the bar line itself, some readers would count one more bar.
+        self._mark(self._tick(sheet.grid.end) - 1, marks.END_MARKER)
 
     def add_track(
         self,

@@ -10,9 +10,9 @@ from ..music.chord import QUALITIES
 from .best_path import best_path
 from .evidence import CHROMA_FPS, Evidence, span_means
 
-# How well each degree fits a key, as Krumhansl and Kessler's listeners rated it.
-_MAJOR = (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88)
-_MINOR = (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17)
+# How often each degree sounds in a passage of a key (Temperley 2007, from the Kostka-Payne corpus).
+_MAJOR = (0.748, 0.060, 0.488, 0.082, 0.670, 0.460, 0.096, 0.715, 0.104, 0.366, 0.057, 0.400)
+_MINOR = (0.712, 0.084, 0.474, 0.618, 0.049, 0.460, 0.105, 0.747, 0.404, 0.067, 0.133, 0.330)
 
 # What a quality costs on each pulse. In a recording, overtones and the voice pass for sevenths.
 AUDIO_QUALITIES = {"": 0.0, "m": 0.0, "7": 0.1, "m7": 0.1}
@@ -28,6 +28,15 @@ def find_key(weights: np.ndarray) -> Key:
     profiles = np.array([np.roll(profile, tonic) for profile in (_MAJOR, _MINOR) for tonic in range(12)])
     minor, tonic = divmod(int((_unit(profiles - profiles.mean(1, keepdims=True)) @ weights).argmax()), 12)
     return Key(tonic, bool(minor))
+
+
+def key_of(chords: Sequence[Chord], melody: Sequence[Note]) -> Key:
+    """From the chords, their roots and the tune. A recording's own chroma leans to the dominant, by its overtones."""
+    weights = pitch_class_weights(melody).astype(float)
+    for chord in chords:
+        weights[list(chord.pitch_classes)] += chord.end - chord.start
+        weights[chord.root] += (chord.end - chord.start) / 2
+    return find_key(weights)
 
 
 def pitch_class_weights(notes: Sequence[Note]) -> np.ndarray:
@@ -107,7 +116,7 @@ def _in_scale(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each chord, from 0 to 1: how usual its rarest note is in this song."""
     key = find_key(weights)
     profile = np.roll(_MINOR if key.minor else _MAJOR, key.tonic)
-    usual = weights / (weights.max() + 1e-9) + 0.05 * (profile > 2.8)  # the key fills gaps in a tune of few notes
+    usual = weights / (weights.max() + 1e-9) + 0.05 * (profile > 0.3)  # the key fills gaps in a tune of few notes
     lowest, seventh = np.sort(usual)[[0, -7]]
     return np.where(members > 0, np.clip((usual - lowest) / (seventh - lowest + 1e-9), 0, 1), 1).min(1)
 

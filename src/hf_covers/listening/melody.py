@@ -18,12 +18,13 @@ from .evidence import RATE, span_means
 _LOWEST_HZ, _HIGHEST_HZ = 80, 1100
 _VOICING_ODDS = 20.0  # in a mix, the tracker is less sure of a voice than it should be
 _SURE = 0.4  # the mean confidence of a note that needs no neighbours
-_JOINING_GAP, _JOINING_LEAP = 0.3, 5  # seconds, semitones
+_JOINING_GAP, _JOINING_LEAP = 0.5, 5  # seconds, semitones
 _PITCH_HOLD_MS = 60
-_SHORTEST_NOTE = 0.06  # seconds
-_LONGEST_GAP = 0.25  # beats: the tracker loses the voice on consonants
+_SHORTEST_NOTE = 0.045  # seconds
+_LONGEST_GAP = 0.5  # beats: the tracker loses the voice on consonants
 _TRIPLET_MARGIN = 0.06  # singers are looser than pianists
 _SWINGING = 0.35  # of the divided beats
+_BLIP, _BLIP_LEAP = 0.16, 4  # seconds, semitones
 _OUTLIER = 10  # semitones from the notes around it
 
 
@@ -36,8 +37,9 @@ def track_pitch(samples: np.ndarray) -> PitchResult:
     return _tracker(torch.get_num_threads()).detect(samples, RATE, _LOWEST_HZ, _HIGHEST_HZ)
 
 
-def sung_notes(contour: PitchResult, tuning: float) -> list[Note]:
+def sung_notes(samples: np.ndarray, tuning: float) -> list[Note]:
     """The notes of the leading voice or instrument, timed in seconds. `tuning` is in semitones."""
+    contour = track_pitch(samples)
     odds = _VOICING_ODDS * contour.confidence
     hopeful = replace(contour, confidence=odds / (odds + 1 - contour.confidence))
     found = [n for n in segment_notes(hopeful, pitch_hold_ms=_PITCH_HOLD_MS) if n.end - n.start >= _SHORTEST_NOTE]
@@ -50,7 +52,20 @@ def sung_notes(contour: PitchResult, tuning: float) -> list[Note]:
         for index in order:
             kept[index] = kept[index] or (last is not None and _joins(last, notes[index]))
             last = notes[index] if kept[index] else last
-    return list(compress(notes, kept))
+    return _without_blips(list(compress(notes, kept)))
+
+
+def _without_blips(notes: list[Note]) -> list[Note]:
+    """For a moment, the tracker may jump to the backing and return. The note before then goes on."""
+    line: list[Note] = []
+    for note, after in zip(notes, [*notes[1:], None], strict=False):
+        leaps = [note.pitch - other.pitch for other in (*line[-1:], after) if other]
+        away = len(leaps) == 2 and leaps[0] * leaps[1] > 0 and min(map(abs, leaps)) >= _BLIP_LEAP
+        if not (away and note.duration < _BLIP):
+            line.append(note)
+        elif note.start - line[-1].end < _SHORTEST_NOTE:
+            line[-1] = line[-1].timed(line[-1].start, note.end)
+    return line
 
 
 def _joins(one: Note, other: Note) -> bool:

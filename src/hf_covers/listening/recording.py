@@ -37,14 +37,14 @@ def listen(samples: np.ndarray, timing: Timing, progress: bool = False) -> LeadS
     with tqdm(total=3, desc="Listening", unit="stage", leave=False, disable=not progress) as meter:
         heard = _musical(evidence.from_audio(samples))
         meter.update()
-        sung = melody.sung_notes(melody.track_pitch(samples), heard.tuning)
+        sung = melody.sung_notes(samples, heard.tuning)
         meter.update()
         grid = find_grid(heard, timing, first_note=sung[0].start if sung else math.inf)
         tune = melody.on_grid(sung, grid)
         chords = harmony.find_chords(heard, grid, harmony.AUDIO_QUALITIES)
     if not tune and not chords:
         raise InputError("no melody or harmony can be heard in it")
-    return replace(_outline(heard, grid), melody=tune, chords=chords)
+    return replace(_outline(heard, grid), melody=tune, chords=chords, key=harmony.key_of(chords, tune))
 
 
 def outline(samples: np.ndarray, rate: int, timing: Timing) -> LeadSheet:

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ...formats.audio import write_audio
-from ...formats.midi_writer import performance_bytes
-from ...formats.synthesis import render_midi
+from ...formats.midi_writer import PROGRAMS
+from ...formats.synthesis import render_notes
 from ...formats.text import one_line
 from ...listening.evidence import RATE
 from .preparation import Prepared
@@ -34,7 +34,7 @@ def write_evidence(prepared: Prepared, instrument: str, folder: Path) -> None:
     axes.plot(prepared.alignment.song_seconds, prepared.alignment.cover_seconds)
     figure.savefig(folder / PICTURE)
     song = prepared.samples
-    cover = render_midi(performance_bytes(prepared.notes, prepared.grid, instrument), RATE)[: len(song)]
+    cover = render_notes(prepared.notes, PROGRAMS[instrument], RATE)[: len(song)]
     ears = np.stack([song, np.pad(cover, (0, len(song) - len(cover))) * (song.std() / (cover.std() + 1e-9))])
     write_audio(ears / np.abs(ears).max(), RATE, folder / SOUND)
 

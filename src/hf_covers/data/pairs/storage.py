@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from datasets import Features
+from datasets import ClassLabel, Features
 from huggingface_hub import snapshot_download
 
 from ...errors import InputError, blaming
@@ -60,9 +60,12 @@ def write_split(folder: Path, split: str, rows: Iterable[dict[str, Any]], featur
     for row in rows:
         if writer is None:
             writer = pq.ParquetWriter(folder / f"{split}-{shard:05}.parquet", features.arrow_schema)
-        table = pa.Table.from_pylist(
-            [features.encode_example({name: row.get(name) for name in features})], writer.schema
-        )
+        labels = {
+            name: kind.str2int(row[name])
+            for name, kind in features.items()
+            if isinstance(kind, ClassLabel) and row[name]
+        }
+        table = pa.Table.from_pylist([{**row, **labels}], writer.schema)
         writer.write_table(table)
         if (size := size + table.nbytes) > _SHARD_BYTES:
             writer.close()

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from random import Random
 
 import numpy as np
-import symusic
 from scipy.signal import oaconvolve
 
-from ...formats.synthesis import render_score
+from ...formats.synthesis import DRUMS, render_notes
 from ...music import LeadSheet, Note
 from . import band
 from .voice import sung
@@ -24,14 +23,11 @@ def rendered_song(sheet: LeadSheet, seed: int | str, soundfonts: Sequence[str] =
     soundfont = random.choice(soundfonts) if soundfonts else None
     length = round((float(sheet.grid.to_seconds(sheet.grid.end)) + _TAIL) * RATE)
 
-    def played(notes: list[Note], program: int | None) -> np.ndarray:
-        """A program of None is the drums."""
-        score, track = symusic.Score(ttype="second"), symusic.Track("", program or 0, program is None, ttype="second")
-        for note in sheet.grid.notes_in_seconds(notes):
-            start = max(note.start + random.gauss(0, 0.005), 0)
-            track.notes.append(symusic.Note(start, max(note.duration, 0.03), note.pitch, note.velocity, "second"))
-        score.tracks.append(track)
-        samples = render_score(score, RATE, soundfont)[:length]
+    def played(notes: list[Note], program: int) -> np.ndarray:
+        loose = [
+            note.timed(note.start + random.gauss(0, 0.005), note.end) for note in sheet.grid.notes_in_seconds(notes)
+        ]
+        samples = render_notes(loose, program, RATE, soundfont)[:length]
         return np.pad(samples, (0, length - len(samples)))
 
     # Each stem's level in decibels, against the lead's.
@@ -39,7 +35,7 @@ def rendered_song(sheet: LeadSheet, seed: int | str, soundfonts: Sequence[str] =
     if random.random() < 0.9:
         stems.append((played(band.bass(sheet, random), random.choice(band.BASSES)), random.uniform(-9, 0)))
     if random.random() < 0.8:
-        stems.append((played(band.drums(sheet, random), None), random.uniform(-12, -1)))
+        stems.append((played(band.drums(sheet, random), DRUMS), random.uniform(-12, -1)))
     if random.random() < 0.5:
         stems.append((played(band.chords(sheet, random, True), random.choice(band.PADS)), random.uniform(-18, -8)))
     if sheet.melody and random.random() < 0.75:

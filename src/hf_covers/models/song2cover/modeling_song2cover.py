@@ -135,7 +135,7 @@ class Song2CoverModel(Pop2PianoForConditionalGeneration):
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
-        if module is self and not self.config.scale_decoder_outputs:  # the port's deviation of 1 suits a scaled head
+        if module is self.lm_head and not self.config.scale_decoder_outputs:  # a deviation of 1 suits a scaled head
             init.normal_(self.lm_head.weight, std=self.config.d_model**-0.5)
 
 

@@ -9,7 +9,7 @@ from ...music.chord import QUALITIES
 from ...music.guitar import HIGHEST_FRET
 
 _HIGHEST_CHOSEN = 7
-_COST_A_FRET, _COST_OF_A_CAPO = 0.025, 0.06
+_COST_A_FRET, _COST_OF_A_CAPO = 0.025, 0.13
 _COST_OF_REGISTER = 0.06  # a semitone, on average, that the tune lies outside the first positions
 _ABOVE_LOWEST_STRING, _ABOVE_HIGHEST_STRING = 17, 8  # semitones: the tune's best range
 

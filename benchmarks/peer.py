@@ -1,0 +1,36 @@
+"""transformers' Pop2Piano, used as its documentation shows. It needs `pip install essentia resampy`."""
+
+import torch
+
+from hf_covers.models.song2cover import Song2CoverConfig, Song2CoverModel, Song2CoverProcessor
+from hf_covers.models.song2cover.tokenization_song2cover import END
+
+TOKENS = 64  # a segment, about what real covers have
+
+
+def random_checkpoint(folder):
+    """Full size. The end token never wins, so that neither side can stop early."""
+    torch.manual_seed(0)
+    model = Song2CoverModel(Song2CoverConfig(tie_word_embeddings=False))
+    model.lm_head.weight.data[END] = 0
+    model.generation_config.max_length = TOKENS
+    model.save_pretrained(folder)
+    Song2CoverProcessor().save_pretrained(folder)
+    return folder
+
+
+class Peer:
+    def __init__(self, folder):
+        from transformers import Pop2PianoFeatureExtractor, Pop2PianoForConditionalGeneration, Pop2PianoTokenizer
+
+        self.model = Pop2PianoForConditionalGeneration.from_pretrained(folder).eval()
+        self.extractor = Pop2PianoFeatureExtractor.from_pretrained(folder)
+        self.tokenizer = Pop2PianoTokenizer(f"{folder}/vocab.json")
+
+    def cover(self, path):
+        import librosa
+
+        audio, rate = librosa.load(path, sr=44100)
+        self.inputs = self.extractor(audio=audio, sampling_rate=rate, return_tensors="pt")
+        self.tokens = self.model.generate(self.inputs["input_features"], composer="composer1")
+        return self.tokenizer.batch_decode(self.tokens, feature_extractor_output=self.inputs)
