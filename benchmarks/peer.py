@@ -33,4 +33,5 @@ class Peer:
         audio, rate = librosa.load(path, sr=44100)
         self.inputs = self.extractor(audio=audio, sampling_rate=rate, return_tensors="pt")
         self.tokens = self.model.generate(self.inputs["input_features"], composer="composer1")
-        return self.tokenizer.batch_decode(self.tokens, feature_extractor_output=self.inputs)
+        ended = torch.nn.functional.pad(self.tokens, (0, 1), value=END)  # its tokenizer crashes without one
+        return self.tokenizer.batch_decode(ended, feature_extractor_output=self.inputs)

@@ -52,10 +52,14 @@ def _frames(container: Any, stream: Any) -> Iterator[av.AudioFrame]:
 def _resampled(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[np.ndarray]:
     # Files that were joined end to end can change their rate or channels half-way.
     for _, run in groupby(frames, lambda frame: (frame.rate, frame.layout.name, frame.format.name)):
-        resampler = av.AudioResampler("flt", "mono", rate, frame_size=_SAMPLES_A_FRAME)
+        resampler, waiting = av.AudioResampler("flt", "mono", rate), av.AudioFifo()
         for frame in run:
-            yield from (block.to_ndarray()[0] for block in resampler.resample(frame))
-        yield from (block.to_ndarray()[0] for block in resampler.resample(None))
+            frame.pts = None  # after a damaged packet, the queue would refuse the gap
+            waiting.write(frame)
+            if waiting.samples >= _SAMPLES_A_FRAME:  # a call costs more than a codec's small frame does
+                yield from (block.to_ndarray()[0] for block in resampler.resample(waiting.read()))
+        for rest in [waiting.read(), None] if waiting.samples else [None]:
+            yield from (block.to_ndarray()[0] for block in resampler.resample(rest))
 
 
 def to_mono(samples: Any, source_rate: float, rate: int) -> np.ndarray:

@@ -115,4 +115,9 @@ def filtered_spectra(samples: np.ndarray, window: int, hop: int, filters: np.nda
     weights, taper = torch.from_numpy(filters[:used]), torch.hann_window(window)
     frames = torch.from_numpy(np.pad(samples, window // 2)).unfold(0, window, hop)
     blocks = frames.split(_BLOCK_FRAMES * _ONSET_WINDOW // window)
-    return torch.cat([torch.fft.rfft(block * taper)[:, :used].abs() @ weights for block in blocks]).numpy()
+    return torch.cat([_magnitudes(torch.fft.rfft(block * taper)[:, :used]) @ weights for block in blocks]).numpy()
+
+
+def _magnitudes(spectra: torch.Tensor) -> torch.Tensor:
+    """Several times as fast as `abs`, which guards against an overflow that sound cannot cause."""
+    return (spectra.real * spectra.real).addcmul_(spectra.imag, spectra.imag).sqrt_()

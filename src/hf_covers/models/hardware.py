@@ -17,12 +17,17 @@ def has_fast_bfloat16(device_type: str) -> bool:
 def dtype_for(precision: str, device_type: str) -> torch.dtype:
     if precision not in PRECISIONS:
         raise InputError(f"unknown precision {precision!r}; known: {', '.join(PRECISIONS)}")
-    halved = precision == "bfloat16" or (precision == "auto" and has_fast_bfloat16(device_type))
-    return torch.bfloat16 if halved else torch.float32
+    if precision == "bfloat16" or (precision == "auto" and has_fast_bfloat16(device_type)):
+        return torch.bfloat16
+    has_half_weights = "fbgemm" in torch.backends.quantized.supported_engines and _on_x86(device_type)
+    return torch.float16 if precision == "auto" and has_half_weights else torch.float32
 
 
-def can_pack(weight: torch.Tensor) -> bool:
-    """Whether oneDNN has fast kernels here for this weight."""
-    on_x86 = weight.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    fast = weight.dtype == torch.float32 or has_fast_bfloat16("cpu")
-    return on_x86 and fast and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+def can_pack(device_type: str, dtype: torch.dtype) -> bool:
+    """Whether oneDNN has fast kernels here."""
+    fast = _on_x86(device_type) and (dtype == torch.float32 or has_fast_bfloat16("cpu"))
+    return fast and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+
+
+def _on_x86(device_type: str) -> bool:
+    return device_type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")

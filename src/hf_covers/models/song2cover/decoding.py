@@ -30,7 +30,7 @@ def decode(
         hidden = model.shared(latest).float()[:, None]
         live = None if memory_bias is None else memory_bias[segments]
         for block, own, remembered in zip(packed.decoder, past[:, :, :count], memory[:, :, :count], strict=True):
-            block.decode(hidden, own[..., :step, :], remembered, bias[..., -step:].contiguous(), live)
+            block.decode(hidden, own[..., :step, :], remembered, bias[..., -step:], live)
         tokens[segments, step] = latest = choose(packed.head(hidden[:, 0]), segments, step)
 
         going = latest != config.eos_token_id

@@ -15,15 +15,24 @@ _TYPICAL_ROWS = 96
 
 
 class Linear:
-    """One product for several layers' weights. Where oneDNN is at hand, they are laid out for it in advance."""
+    """One product for several layers' weights, laid out in advance for the fastest kernel at hand.
+
+    bfloat16 rounds the rows too. float16 rounds only the weights, which halves what is read from memory.
+    """
 
     def __init__(self, dtype: torch.dtype, *layers: Any, scale: Tensor | float = 1.0):
-        self.dtype, self.weight = dtype, (torch.cat([layer.weight for layer in layers]).float() * scale).to(dtype)
-        self.packed = can_pack(self.weight)
-        if self.packed:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
+        self.dtype, self.weight = dtype, torch.cat([layer.weight for layer in layers]).float() * scale
+        self.packed = dtype != torch.float16 and can_pack(self.weight.device.type, dtype)
+        if dtype == torch.float16:
+            self.weight = torch.ops.quantized.linear_prepack_fp16(self.weight, None)
+        elif self.packed:
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight.to(dtype), _TYPICAL_ROWS)
+        else:
+            self.weight = self.weight.to(dtype)
 
     def __call__(self, rows: Tensor) -> Tensor:
+        if self.dtype == torch.float16:
+            return torch.ops.quantized.linear_dynamic_fp16(rows, self.weight)
         if self.packed:
             return torch.ops.mkldnn._linear_pointwise(rows.to(self.dtype), self.weight, None, "none", [], "")
         return F.linear(rows.to(self.dtype), self.weight)
@@ -37,7 +46,8 @@ class NormedLinear(Linear):
         self.epsilon = norm.variance_epsilon
 
     def __call__(self, rows: Tensor) -> Tensor:
-        return super().__call__(F.rms_norm(rows, rows.shape[-1:], eps=self.epsilon))
+        squares = torch.linalg.vector_norm(rows, dim=-1, keepdim=True).square_()  # a third of rms_norm's passes
+        return super().__call__(rows * squares.div_(rows.shape[-1]).add_(self.epsilon).rsqrt_())
 
 
 class Block:
@@ -86,6 +96,9 @@ class Block:
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
     """T5 does not scale its scores."""
+    if query.is_cpu and query.shape[2] == 1:  # for one query, the fused kernel is the slower
+        scores = query @ key.mT
+        return ((scores if bias is None else scores.add_(bias)).softmax(-1) @ value).flatten(1)[:, None]
     return F.scaled_dot_product_attention(query, key, value, bias, scale=1.0).transpose(1, 2).flatten(2)
 
 
