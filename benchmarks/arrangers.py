@@ -100,7 +100,9 @@ def kept(sheets, covers):
     def timed(notes, grid):
         return [(note.start, note.pitch) for note in grid.notes_in_seconds(notes)]
 
-    return f"{np.mean([notes_kept(timed(s.melody, s.grid), timed(c.notes, s.grid)) for s, c in zip(sheets, covers, strict=True)]):.2%}"
+    pairs = zip(sheets, covers, strict=True)
+    shares = [notes_kept(timed(sheet.melody, sheet.grid), timed(cover.notes, sheet.grid)) for sheet, cover in pairs]
+    return f"{np.mean(shares):.2%}"
 
 
 def like_correlation(name, songs, sheet):

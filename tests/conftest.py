@@ -1,24 +1,21 @@
 import os
+from dataclasses import replace
+from tempfile import TemporaryDirectory
 
-os.environ["HF_HUB_OFFLINE"] = "1"
+SCRATCH = TemporaryDirectory()
+os.environ.update(HF_HUB_OFFLINE="1", HF_HOME=f"{SCRATCH.name}/hub", GRADIO_TEMP_DIR=f"{SCRATCH.name}/gradio")
 
 import pytest
 import torch
-from making import tiny_song2cover, tune
+from making import played, tiny_song2cover, tune
 
 import hf_covers
+from hf_covers.data.pairs.synthetic import write_open_pairs
 from hf_covers.data.rendering import RATE, rendered_song
 from hf_covers.formats.audio import write_audio
 from hf_covers_cli.main import main
 
 torch.set_num_threads(1)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _private_caches(tmp_path_factory):
-    import datasets
-
-    datasets.config.HF_DATASETS_CACHE = tmp_path_factory.mktemp("datasets")
 
 
 @pytest.fixture(scope="session")
@@ -45,6 +42,14 @@ def tiny_checkpoint(tmp_path_factory):
     model, processor = tiny_song2cover()
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def pairs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pairs") / "guitar"
+    pieces = [played(replace(tune(2), title=str(number)), "Maria") for number in range(4)]
+    write_open_pairs({"train": pieces[:3], "validation": pieces[3:]}, "guitar", folder, workers=1)
     return folder
 
 

@@ -120,6 +120,13 @@ def test_any_encoding_that_xml_allows(encoding):
     assert hf_covers.lead_sheet(declared.encode(encoding)).title == "Ζορμπάς"
 
 
+def test_a_title_that_breaks_the_list_of_contents():
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("META-INF/container.xml", "<container><rootfile full-path='I'm.xml'/></container>")
+        archive.writestr("I'm.xml", score(C))
+    assert letters(buffer.getvalue()) == "C"
+
+
 def test_entities_and_files_that_unpack_too_far_are_refused():
     with pytest.raises(InputError, match="entities"):
         hf_covers.lead_sheet(b'<!DOCTYPE x [<!ENTITY a "b">]>' + score(C))

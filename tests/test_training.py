@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,6 @@ from safetensors.torch import load_file
 
 import hf_covers
 from hf_covers import Cover, InputError
-from hf_covers.data.pairs.synthetic import write_open_pairs
 from hf_covers.data.performances import split_files
 from hf_covers.models.loading import load_model
 from hf_covers.models.song2cover import Song2CoverConfig, Song2CoverModel
@@ -43,14 +41,6 @@ def performances(tmp_path_factory):
         for number in range(3):
             piece = played(tune(10).transposed(number), busy=busy)
             Cover(piece.sheet, {"Piano": piece.notes}, []).save(folder / arranger / f"{number}.mid")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def pairs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pairs") / "guitar"
-    pieces = [played(replace(tune(2), title=str(number)), "Maria") for number in range(4)]
-    write_open_pairs({"train": pieces[:3], "validation": pieces[3:]}, "guitar", folder, workers=1)
     return folder
 
 

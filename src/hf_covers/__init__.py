@@ -2,6 +2,7 @@
 
 from .checkpoints import checkpoint_names, checkpoint_path
 from .errors import InputError
+from .evaluation.modules import metric_path
 from .listening import lead_sheet
 from .music import Arrangement, BeatGrid, Chord, Cover, Guitar, Key, LeadSheet, Metre, Note, Tempo
 from .pipelines import CoverPipeline, pipeline
@@ -22,5 +23,6 @@ __all__ = [
     "checkpoint_names",
     "checkpoint_path",
     "lead_sheet",
+    "metric_path",
     "pipeline",
 ]

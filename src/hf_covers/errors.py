@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A file or an option that cannot be used. The message is one line and names the cause."""
 
 
+class NoNotesError(InputError):
+    """A sound score file with nothing to play in it."""
+
+
 class InputNotice(UserWarning):
     """A file was read, but not all of it could be kept exactly."""
 

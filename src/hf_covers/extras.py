@@ -9,7 +9,8 @@ _MODULES = {
     "prepare": ("synctoolbox", "datasets", "mir_eval"),
     "transcription": ("transkun",),
     "evaluate": ("mir_eval", "librosa"),
-    "demo": ("gradio", "mir_eval"),
+    "separation": ("demucs",),
+    "demo": ("gradio", "mir_eval", "pyloudnorm"),
 }
 
 

@@ -1,6 +1,7 @@
 """The command's options."""
 
 import argparse
+from pathlib import Path
 from typing import NoReturn
 
 
@@ -48,6 +49,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="NAME|FOLDER|HUB_ID",
         help="an arranger or any Pop2Piano checkpoint; default: the bundled arranger that fits",
     )
+    group.add_argument("--revision", help="a branch, tag or commit of a model on the Hub")
     group.add_argument("--seed", metavar="N", type=int, help="the same seed gives the same cover; default: a new take")
     group.add_argument(
         "--precision",
@@ -76,7 +78,64 @@ def parser() -> argparse.ArgumentParser:
         "-o", "--output", required=True, metavar="FOLDER", help="the dataset, with its card and report"
     )
     prepare.add_argument("--workers", metavar="N", type=positive, help="default: one a core")
+
+    _add_evaluate(commands.add_parser("evaluate", help="measure covers against their songs"))
+    _add_listening_test(commands.add_parser("listening-test", help="make, serve or sum up a blind listening test"))
+
+    publish = commands.add_parser("publish", help="upload a checkpoint, an adapter, a dataset or a Space to the Hub")
+    publish.add_argument("folder", metavar="FOLDER", help="or the name of a bundled checkpoint")
+    publish.add_argument("repo_id", metavar="REPO_ID", help="such as org/greek2guitar")
+    publish.add_argument("--public", action="store_true", help="default: private")
+    publish.add_argument("--dry-run", action="store_true", help="list the files, and upload nothing")
+    publish.add_argument("--with-audio", action="store_true", help="upload a dataset's recordings and lyrics too")
+
+    _add_address(commands.add_parser("demo", help="serve the three Spaces on this computer"))
     return top
+
+
+def _add_evaluate(command: argparse.ArgumentParser) -> None:
+    command.add_argument("song", metavar="SONG", help="a song, a folder of songs, or a prepared dataset")
+    command.add_argument(
+        "cover", metavar="COVER", type=Path, nargs="?", help="its cover, or a folder of covers named as the songs are"
+    )
+    command.add_argument("--json", action="store_true", help="print one JSON object")
+    command.add_argument("--model", help="cover a dataset's songs with this model; default: measure its own covers")
+    command.add_argument("--split", help="of a dataset; default: test, or else validation, or else train")
+    melody = command.add_argument_group(
+        "the song's melody; by default, a pitch tracker's on the mix"
+    ).add_mutually_exclusive_group()
+    melody.add_argument("--labels", type=Path, metavar="FILE|FOLDER", help="lines of seconds and hertz")
+    melody.add_argument("--stem", type=Path, metavar="FILE|FOLDER", help="the voice alone, for pYIN")
+    melody.add_argument("--separate", action="store_true", help="separate the voice with Demucs, for pYIN")
+    more = command.add_argument_group("further measures")
+    more.add_argument(
+        "--embedding", nargs="?", const="", metavar="MODEL", help="similarity by this audio encoder; default: MERT"
+    )
+    more.add_argument(
+        "--trust-remote-code", action="store_true", help="let that encoder run its own code, as MERT must"
+    )
+    more.add_argument(
+        "--coverhunter", type=Path, metavar="ONNX|FOLDER", help="an exported model, or whole-song embeddings"
+    )
+    more.add_argument("--style-of", type=Path, metavar="FOLDER", help="performances, for overlap and divergence")
+
+
+def _add_listening_test(command: argparse.ArgumentParser) -> None:
+    command.add_argument("folder", type=Path, metavar="TEST", help="the folder of the test and its answers")
+    command.add_argument("--songs", type=Path, metavar="FOLDER", help="make a new test of these originals")
+    command.add_argument("--covers", type=Path, nargs="+", metavar="FOLDER", help="a folder for each system")
+    command.add_argument(
+        "--questions", choices=["cover", "style"], default="cover", help="which thesis's; default: cover"
+    )
+    command.add_argument("--arrangers", type=Path, metavar="FOLDER", help="for style: a subfolder of performances each")
+    command.add_argument("--seconds", type=positive, default=10, help="of each excerpt; default: 10")
+    command.add_argument("--results", action="store_true", help="print the means, and serve nothing")
+    _add_address(command)
+
+
+def _add_address(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--host", default="127.0.0.1", help="default: this computer only")
+    command.add_argument("--port", type=positive, help="default: the first free one from 7860")
 
 
 def _add_files(command: argparse.ArgumentParser) -> None:

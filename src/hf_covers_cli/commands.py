@@ -22,7 +22,7 @@ from .printing import complain, printable
 
 _COVER_OPTIONS = (
     *("instrument", "difficulty", "style", "like", "transpose", "capo", "tuning"),
-    *("seed", "temperature", "precision", "device"),
+    *("seed", "temperature", "precision", "device", "revision"),
 )
 
 
@@ -59,6 +59,25 @@ def prepare(arguments: Namespace) -> int:
     kept = sum(not row["dropped"] for row in rows)
     print(printable(f"{folder}: {kept} of {len(rows)} pairs kept; check them in {folder / 'report' / 'index.html'}"))
     return 0 if kept else 1
+
+
+def publish(arguments: Namespace) -> int:
+    from hf_covers.publishing import staged, upload
+
+    with staged(arguments.folder, arguments.with_audio) as (kind, folder):
+        for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+            print(printable(f"{path.stat().st_size:>13,}  {path.relative_to(folder)}"))
+        if not arguments.dry_run:
+            print(upload(folder, arguments.repo_id, kind, arguments.public))
+    return 0
+
+
+def demo(arguments: Namespace) -> int:
+    require("demo", "the demo")
+    from hf_covers.spaces import all_pages, serve
+
+    serve(all_pages(), arguments.host, arguments.port)
+    return 0
 
 
 def _jobs(arguments: Namespace, reference: str | None = None) -> list[tuple[Path, list[Path]]]:

@@ -14,10 +14,10 @@ def main(words: Sequence[str] | None = None) -> int:
         # Imported only now, since these load torch.
         from hf_covers import InputError
 
-        from . import commands
+        from . import commands, measuring
 
         try:
-            return getattr(commands, arguments.command)(arguments)
+            return {**vars(commands), **vars(measuring)}[arguments.command.replace("-", "_")](arguments)
         except InputError as error:
             complain(error)
             return 1

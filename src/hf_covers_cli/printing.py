@@ -10,3 +10,10 @@ def printable(text: str) -> str:
 
 def complain(problem: object) -> None:
     print(f"hf-covers: {printable(str(problem))}", file=sys.stderr)
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    lines = [list(map(printable, cells)) for cells in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for cells in lines:
+        print("  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)).rstrip())

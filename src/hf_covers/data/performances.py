@@ -7,26 +7,10 @@ from random import Random
 from tqdm.auto import tqdm
 
 from ..errors import InputError
+from ..formats.suffixes import MUSIC_SUFFIXES
 from ..listening.performance import performance
 from ..music import Arrangement
 
-SCORE_SUFFIXES = (".mid", ".midi", ".musicxml", ".mxl", ".xml", ".kar", ".rmi")
-AUDIO_SUFFIXES = (
-    ".wav",
-    ".flac",
-    ".aiff",
-    ".aif",
-    ".m4a",
-    ".opus",
-    ".ogg",
-    ".mp3",
-    ".aac",
-    ".webm",
-    ".mp4",
-    ".mkv",
-    ".mov",
-)
-SUFFIXES = SCORE_SUFFIXES + AUDIO_SUFFIXES
 SPLITS = ("train", "validation", "test")
 
 
@@ -35,7 +19,7 @@ def split_files(folder: Path) -> dict[str, dict[str, list[Path]]]:
     by_arranger: dict[str, list[Path]] = {}
     for child in sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__"))):
         files = sorted(child.rglob("*")) if child.is_dir() else [child]
-        if files := [file for file in files if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]:
+        if files := [file for file in files if file.suffix.lower() in MUSIC_SUFFIXES and not file.name.startswith(".")]:
             by_arranger.setdefault(child.name if child.is_dir() else folder.resolve().name, []).extend(files)
     splits: dict[str, dict[str, list[Path]]] = {split: {} for split in SPLITS}
     for arranger, files in by_arranger.items():

@@ -13,6 +13,7 @@ from .musicxml.writer import score_element
 
 _SVG = "http://www.w3.org/2000/svg"
 _WIDTH, _HEIGHT = 2100, 2970  # A4, in tenths of a millimetre
+_MOST_BARS_A_PAGE = 40
 _OPTIONS = {
     **{"pageWidth": _WIDTH, "pageHeight": _HEIGHT, "svgViewBox": True, "footer": "none", "unit": 8},
     **dict.fromkeys(("pageMarginLeft", "pageMarginRight", "pageMarginTop", "pageMarginBottom"), 120),
@@ -50,14 +51,17 @@ def write_pdf(music: LeadSheet | Cover, path: Path) -> None:
         path.write_bytes(typst.compile(str(Path(folder, "score.typ")), font_paths=[fonts]))
 
 
-def pages(music: LeadSheet | Cover) -> list[Element]:
+def pages(music: LeadSheet | Cover, count: int | None = None) -> list[Element]:
+    """All pages, or the first `count`."""
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
     toolkit.setResourcePath(str(files("verovio") / "data"))  # the default holds only for the importing thread
     toolkit.setOptions(_OPTIONS)
-    if not toolkit.loadData(ElementTree.tostring(score_element(music), encoding="unicode")):
+    score = score_element(music)
+    del score[-1][count * _MOST_BARS_A_PAGE if count else len(score[-1]) :]
+    if not toolkit.loadData(ElementTree.tostring(score, encoding="unicode")):
         raise RuntimeError("verovio could not read the score")
-    engraved = [ElementTree.fromstring(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
+    engraved = [ElementTree.fromstring(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())[:count]]
     for span in (span for page in engraved for span in page.iter(f"{{{_SVG}}}tspan")):
         if span.get("font-family") == "Leipzig":
             span.text = (span.text or "").translate(_PLAIN_SYMBOLS)

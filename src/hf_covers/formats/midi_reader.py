@@ -6,7 +6,7 @@ from typing import Any
 
 import symusic
 
-from ..errors import InputError
+from ..errors import InputError, NoNotesError
 from ..limits import MAX_BARS, MAX_BEATS, MAX_MIDI_BYTES, MAX_NOTES, check_count, check_length
 from ..music import BeatGrid, Key, Metre, Note, Tempo
 from ..music.grid import BPM_DECIMALS, OFFSET_DECIMALS
@@ -29,7 +29,7 @@ def read_midi(data: bytes) -> Score:
     check_count(score.note_num(), MAX_NOTES, "notes")
     pitched = [track for track in score.tracks if not track.is_drum and track.notes]
     if not pitched:
-        raise InputError("it has only drums" if score.note_num() else "it has no notes")
+        raise NoNotesError("it has only drums" if score.note_num() else "it has no notes")
     markers = [(marker.time, _text(marker, "text")) for marker in score.markers]
     origin = _origin(score, markers, min(track.notes[0].time for track in pitched))
 

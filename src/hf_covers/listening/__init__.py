@@ -7,7 +7,7 @@ from ..formats.beats import Beats
 from ..formats.score import Score
 from ..music import LeadSheet, Metre
 from .evidence import RATE
-from .recording import listen
+from .recording import hear
 from .score import read_lead_sheet
 from .sources import Source, open_source, title_of
 from .timing import Timing
@@ -35,6 +35,8 @@ def lead_sheet(
     timing = Timing.of(metre, tempo, first_downbeat, beats)
     with blaming(song):
         opened = open_source(song, RATE)
-        sheet = read_lead_sheet(opened, timing) if isinstance(opened, Score) else listen(opened, timing, progress)
+        sheet = (
+            read_lead_sheet(opened, timing) if isinstance(opened, Score) else hear(opened, progress).lead_sheet(timing)
+        )
     sheet.title = sheet.title or title_of(song)
     return sheet

@@ -1,14 +1,14 @@
 """A recording to a lead sheet."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from ..errors import InputError
 from ..formats.audio import to_mono
-from ..music import BeatGrid, LeadSheet
+from ..music import BeatGrid, LeadSheet, Note
 from ..music.energy import relative_energy
 from . import evidence, harmony, melody
 from .evidence import FPS, RATE, Evidence, span_means
@@ -31,26 +31,40 @@ def normalised(samples: np.ndarray, rate: int) -> np.ndarray:
     return samples
 
 
-def listen(samples: np.ndarray, timing: Timing, progress: bool = False) -> LeadSheet:
+@dataclass
+class Hearing:
+    """The slow part of listening, which no correction changes. `sung` is timed in seconds."""
+
+    evidence: Evidence
+    sung: list[Note]
+
+    def lead_sheet(self, timing: Timing) -> LeadSheet:
+        grid = find_grid(self.evidence, timing, first_note=self.sung[0].start if self.sung else math.inf)
+        tune, chords = (
+            melody.on_grid(self.sung, grid),
+            harmony.find_chords(self.evidence, grid, harmony.AUDIO_QUALITIES),
+        )
+        if not tune and not chords:
+            raise InputError("no melody or harmony can be heard in it")
+        return replace(_outline(self.evidence, grid), melody=tune, chords=chords, key=harmony.key_of(chords, tune))
+
+
+def hear(samples: np.ndarray, progress: bool = False) -> Hearing:
     """`samples` are mono at `RATE`, at any level."""
     samples = normalised(samples, RATE)
-    with tqdm(total=3, desc="Listening", unit="stage", leave=False, disable=not progress) as meter:
+    with tqdm(total=2, desc="Listening", unit="stage", leave=False, disable=not progress) as meter:
         heard = _musical(evidence.from_audio(samples))
         meter.update()
-        sung = melody.sung_notes(samples, heard.tuning)
-        meter.update()
-        grid = find_grid(heard, timing, first_note=sung[0].start if sung else math.inf)
-        tune = melody.on_grid(sung, grid)
-        chords = harmony.find_chords(heard, grid, harmony.AUDIO_QUALITIES)
-    if not tune and not chords:
-        raise InputError("no melody or harmony can be heard in it")
-    return replace(_outline(heard, grid), melody=tune, chords=chords, key=harmony.key_of(chords, tune))
+        return Hearing(heard, melody.sung_notes(samples, heard.tuning))
 
 
-def outline(samples: np.ndarray, rate: int, timing: Timing) -> LeadSheet:
-    """The bars, the key and the energy alone, which take a fraction of the time."""
+def outline(samples: np.ndarray, rate: int, timing: Timing, with_chords: bool = False) -> LeadSheet:
+    """The bars, the key and the energy without the melody, which take a fraction of the time."""
     heard = _musical(evidence.from_audio(normalised(to_mono(samples, rate, RATE), RATE)))
-    return _outline(heard, find_grid(heard, timing))
+    sheet = _outline(heard, find_grid(heard, timing))
+    return (
+        replace(sheet, chords=harmony.find_chords(heard, sheet.grid, harmony.AUDIO_QUALITIES)) if with_chords else sheet
+    )
 
 
 def _outline(heard: Evidence, grid: BeatGrid) -> LeadSheet:

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from swift_f0 import PitchResult
 
-from ..listening.evidence import RATE
-from ..listening.melody import track_pitch
-from ..listening.recording import normalised
 from ..music import Note
 
 _VOICED = 0.5  # the tracker's confidence
@@ -19,9 +17,8 @@ class Contour(NamedTuple):
     hertz: np.ndarray  # 0 in a rest
 
 
-def tracked_melody(samples: np.ndarray) -> Contour:
-    """What the pitch tracker hears in mono `samples` at `RATE`."""
-    found = track_pitch(normalised(samples, RATE))
+def voiced(found: PitchResult) -> Contour:
+    """The pitch tracker's frames, with a rest wherever it is unsure."""
     return Contour(found.timestamps, np.where(found.confidence >= _VOICED, found.pitch_hz, 0))
 
 

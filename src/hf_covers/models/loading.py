@@ -12,6 +12,7 @@ from transformers.utils import logging
 
 from ..checkpoints import checkpoint_names, locate
 from ..errors import InputError, blaming
+from ..hub import reaching
 from .arranger import MODEL_TYPES, ArrangerProcessor
 from .song2cover import Song2CoverConfig, Song2CoverModel, Song2CoverProcessor
 
@@ -19,7 +20,7 @@ from .song2cover import Song2CoverConfig, Song2CoverModel, Song2CoverProcessor
 def load_model(name: str, **hub_options: Any) -> Any:
     """In float32. `hub_options` are those of `from_pretrained`, such as `revision` and `token`."""
     folder = locate(name)
-    with blaming(name), _quietly():
+    with blaming(name), quietly():
         model_type = _settings(folder, hub_options).get("model_type")
         if model_type not in (*MODEL_TYPES, Song2CoverConfig.model_type):
             raise InputError(f"it is a {model_type or 'nameless'} model, not one that makes covers")
@@ -59,17 +60,18 @@ def processor_for(model: Any, **hub_options: Any) -> Any:
 def _settings(folder: str, hub_options: dict[str, Any]) -> dict[str, Any]:
     if Path(folder).exists() and not Path(folder, "config.json").is_file():
         raise InputError("it is no checkpoint folder: it has no config.json")
-    unknown = f"it is not a folder, a Hub model that can be reached, or one of {', '.join(checkpoint_names())}"
+    unknown = f"it is not a folder, a Hub id, or one of {', '.join(checkpoint_names())}"
     if not Path(folder).exists() and folder.count("/") != 1:
         raise InputError(unknown)
     try:
-        return PreTrainedConfig.get_config_dict(folder, **hub_options)[0]
-    except (OSError, ValueError) as error:
-        raise InputError("its config.json is not JSON" if Path(folder).exists() else unknown) from error
+        with reaching("model"):
+            return PreTrainedConfig.get_config_dict(folder, **hub_options)[0]
+    except OSError as error:
+        raise InputError("its config.json is not JSON") from error
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Loading takes a moment and its faults become one line, so it needs no bar and no report."""
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

@@ -9,11 +9,12 @@ from ...errors import InputError, blaming
 from ...formats.score import Score
 from ...listening import evidence
 from ...listening.evidence import RATE
+from ...listening.melody import track_pitch
 from ...listening.performance import played_score
 from ...listening.recording import normalised
 from ...listening.sources import open_source
 from ...listening.timing import Timing, find_grid
-from ...metrics.melody import melody_chroma_accuracy, tracked_melody
+from ...metrics.melody import melody_chroma_accuracy, voiced
 from ...music import BeatGrid, Note
 from ...music.note import PIANO_KEYS
 from .alignment import Alignment, align
@@ -60,5 +61,5 @@ def prepare_pair(song: Path, cover: Path) -> Prepared:
     alignment = align(samples, heard, notes)
     aligned = [note.transposed(alignment.shift).within(PIANO_KEYS) for note in alignment.warped(notes)]
     gap = abs(max(note.end for note in notes) - notes[0].start - heard.seconds) / heard.seconds
-    mca = melody_chroma_accuracy(tracked_melody(samples), aligned)
+    mca = melody_chroma_accuracy(voiced(track_pitch(samples)), aligned)
     return Prepared(samples, find_grid(heard, Timing()), aligned, alignment, mca, gap)

@@ -14,7 +14,7 @@ import datasets
 import yaml
 
 from ...errors import InputError
-from ..performances import AUDIO_SUFFIXES, SCORE_SUFFIXES
+from ...formats.suffixes import AUDIO_SUFFIXES, SCORE_SUFFIXES
 from .building import prepare
 from .card import About
 from .listing import Pair

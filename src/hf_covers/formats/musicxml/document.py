@@ -48,10 +48,11 @@ def _unpacked(file: BinaryIO) -> Element:
                 with archive.open(name) as stream:
                     return _parsed(stream.read(MAX_XML_BYTES + 1))
 
-            if _CONTAINER in archive.namelist():
+            names = [name for name in archive.namelist() if name.lower().endswith((".xml", ".musicxml"))]
+            names = [name for name in names if not name.startswith(("META-INF/", "__MACOSX/"))]
+            # The list of contents is read only if it must be: programs write it badly where a name has a quote.
+            if len(names) != 1:
                 names = [each.get("full-path", "") for each in member(_CONTAINER).iterfind(".//{*}rootfile")]
-            else:  # zipped by hand
-                names = [name for name in archive.namelist() if name.endswith((".xml", ".musicxml"))]
             return member(names[0])
     except (KeyError, IndexError) as error:
         raise InputError("it is a zip file with no MusicXML score in it") from error

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from typing import BinaryIO
 from xml.etree.ElementTree import Element
 
-from ...errors import InputError, InputNotice
+from ...errors import InputNotice, NoNotesError
 from ...limits import MAX_BARS, MAX_BEATS, MAX_NOTES, check_count, check_length
 from ...music import BeatGrid, Chord, Metre, Note, Tempo
 from ...music.metre import MAX_COUNT
@@ -28,7 +28,7 @@ def read_musicxml(file: BinaryIO) -> Score:
     readers = {name: PartReader() for name in elements}
     parts = {name: [readers[name].read(measure) for measure in measures] for name, measures in elements.items()}
     if not any(measure.notes or any(measure.chords.values()) for part in parts.values() for measure in part):
-        raise InputError("it has no pitched notes")
+        raise NoNotesError("it has no pitched notes")
     if any(reader.approximate for reader in readers.values()):
         notice = "it has quarter tones or a signature that is no major or minor key; pitches go to the nearest semitone"
         warnings.warn(notice, InputNotice, stacklevel=2)

@@ -40,6 +40,11 @@ def holdable(frets: Sequence[int]) -> bool:
     return 0 not in frets[:barred] and len(stopped) - stopped.count(lowest) < FINGERS
 
 
+def has_shape(pitches: tuple[int, ...], guitar: Guitar) -> bool:
+    """Whether all of `pitches` can be struck together, as they are."""
+    return UNPLAYED not in _shapes(pitches, ["melody"] * len(pitches), guitar)[0][2]
+
+
 @lru_cache(maxsize=4096)
 def grips(pitches: tuple[int, ...], has_melody: bool, guitar: Guitar, easy: bool) -> Grips:
     """The best grips for `pitches`, which ascend. Inner notes, and at worst the bass, may move or be left out."""

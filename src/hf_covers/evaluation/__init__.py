@@ -1,0 +1,1 @@
+"""Measure covers against their songs, by machine and by ear. It needs the `evaluate` extra."""

@@ -1,0 +1,15 @@
+"""`beat_agreement` for `evaluate.load`. docs/evaluation.md defines it."""
+
+from typing import Any
+
+import evaluate
+
+from hf_covers.evaluation.evaluate_modules import compute, info
+
+
+class BeatAgreement(evaluate.Metric):
+    def _info(self) -> evaluate.MetricInfo:
+        return info("beat_agreement")
+
+    def _compute(self, **inputs: Any) -> dict[str, Any]:
+        return compute("beat_agreement", **inputs)

@@ -1,0 +1,15 @@
+"""`embedding_similarity` for `evaluate.load`. docs/evaluation.md defines it."""
+
+from typing import Any
+
+import evaluate
+
+from hf_covers.evaluation.evaluate_modules import compute, info
+
+
+class EmbeddingSimilarity(evaluate.Metric):
+    def _info(self) -> evaluate.MetricInfo:
+        return info("embedding_similarity")
+
+    def _compute(self, **inputs: Any) -> dict[str, Any]:
+        return compute("embedding_similarity", **inputs)

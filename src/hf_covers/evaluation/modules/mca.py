@@ -1,0 +1,15 @@
+"""`mca` for `evaluate.load`. docs/evaluation.md defines it."""
+
+from typing import Any
+
+import evaluate
+
+from hf_covers.evaluation.evaluate_modules import compute, info
+
+
+class Mca(evaluate.Metric):
+    def _info(self) -> evaluate.MetricInfo:
+        return info("mca")
+
+    def _compute(self, **inputs: Any) -> dict[str, Any]:
+        return compute("mca", **inputs)

@@ -1,0 +1,15 @@
+"""`qmax` for `evaluate.load`. docs/evaluation.md defines it."""
+
+from typing import Any
+
+import evaluate
+
+from hf_covers.evaluation.evaluate_modules import compute, info
+
+
+class Qmax(evaluate.Metric):
+    def _info(self) -> evaluate.MetricInfo:
+        return info("qmax")
+
+    def _compute(self, **inputs: Any) -> dict[str, Any]:
+        return compute("qmax", **inputs)
