@@ -21,7 +21,7 @@ weight_decay: 0.1
 warmup_steps: 30
 max_grad_norm: 1.0
 batch_size: 8
-max_steps: 900
+max_steps: 750
 eval_steps: 150
 eval_examples: 64
 half_precision_weights: true

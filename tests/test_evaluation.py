@@ -46,7 +46,7 @@ def test_each_measure_on_a_match_an_octave_a_wrong_key_and_nothing(files):
     )
     for name, wanted in {
         "mca": (1, 1, 0, 0),
-        "melodic_fidelity": (1, 0, 0, 0),
+        "melodic_fidelity": (1, 10 / 32, 0, 0),  # it counts exact pitches, and the raised chords have some
         "beat_agreement": (1, 1, 1, 0),
         "chord_agreement": (1, 1, 0, 0),
     }.items():

@@ -54,9 +54,11 @@ class Chord:
         steps = QUALITIES[self.quality]
         # Outside the key, major chords are borrowed from the flat side and minor ones from the sharp.
         root = Spelling.nearest(self.root, key.sharps + (2.5 if 3 in steps else 0.5 + key.minor))
+        root = root if abs(root.sharps) < 2 else Key().spell(self.root)
         step = (pitch - self.root) % 12
         spelt = Spelling(root.fifths + _FIFTHS_FROM_ROOT.get(step, 0))
-        return spelt if step in steps and abs(spelt.sharps) < 2 else key.spell(pitch)
+        names = [*[spelt] * (step in steps), key.spell(pitch), Key().spell(pitch)]
+        return next(name for name in names if abs(name.sharps) < 2)
 
     def name(self, key: Key) -> str:
         slash = "" if self.bass is None else f"/{self.spell(self.bass, key)}"

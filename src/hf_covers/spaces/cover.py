@@ -99,7 +99,7 @@ def first_take(
     style: str,
     difficulty: str,
     model: str,
-    progress: gr.Progress = gr.Progress(),  # noqa: B008
+    progress: gr.Progress = gr.Progress(),
 ) -> Iterator[tuple[Any, ...]]:
     with working():
         progress(0.05, "Listening")
