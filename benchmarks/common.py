@@ -8,8 +8,10 @@ from pathlib import Path
 import av
 import numpy as np
 
-from hf_covers import Note
+from hf_covers import BeatGrid, Metre, Note
+from hf_covers.evaluation.pieces import Piece
 from hf_covers.formats.audio import to_mono
+from hf_covers.formats.score import Score, Track
 
 
 def arguments(description, **flags):
@@ -41,6 +43,10 @@ def song_channel(path, rate):
 
 def demo_notes(path):
     return sorted(Note(note["start"], note["end"], note["pitch"]) for note in json.loads(path.read_text()))
+
+
+def of_notes(notes):
+    return Piece(Score(BeatGrid.steady(60, [Metre()]).reaching(notes[-1].end), [Track("", 0, notes)]))
 
 
 def written_notes(midi):

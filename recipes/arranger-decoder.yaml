@@ -6,7 +6,9 @@ config:
   styles: [balanced, sparse, rich]
 generation:
   temperature: 1.0
-  top_p: 0.9
+  top_p: 0.97
+  style_emphasis: 2.3
+  energy_emphasis: 1.6
 augmentation:
   transpose: 6
   other_metre: 0.2

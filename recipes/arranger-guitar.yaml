@@ -7,6 +7,9 @@ extra_dataset: data/mutopia-midi
 output_dir: runs/arranger-guitar
 config:
   instrument: guitar
+generation:
+  top_p: 0.9
+  style_emphasis: 1.5
 augmentation:
   transpose: 0  # on a guitar, every key has its own shapes
   other_metre: 0.25

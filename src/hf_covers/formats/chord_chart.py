@@ -21,7 +21,7 @@ _ALSO_WRITTEN |= {"min7": "m7", "-7": "m7", "m9": "m7", "M7": "maj7", "+": "aug"
 def write_chart(sheet: LeadSheet) -> str:
     starts, bars, latest = [chord.start for chord in sheet.chords], [], ""
     for line, metre in zip(sheet.grid.bar_lines, sheet.grid.metres, strict=False):
-        symbols = []
+        symbols: list[str] = []
         for pulse in metre.pulses:
             index = bisect_right(starts, line + pulse / 2) - 1
             name = sheet.chords[index].name(sheet.key) if index >= 0 and sheet.chords[index].end > line else NO_CHORD

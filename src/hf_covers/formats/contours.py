@@ -9,7 +9,7 @@ from .number_rows import number, number_rows
 
 
 def read_contour(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    rows = []
+    rows: list[tuple[float, float]] = []
     for line, cells in number_rows(path):
         values = [number(cell) for cell in cells[:2]]
         if len(values) < 2 or values[0] is None or (rows and values[0] <= rows[-1][0]):

@@ -63,7 +63,7 @@ def harmonise(melody: Sequence[Note], grid: BeatGrid) -> list[Chord]:
     lines = np.array(grid.pulse_lines)
     weights = np.zeros((len(lines) - 1, 12))
     for note in melody:
-        first, last = lines.searchsorted(note.start + 1e-6) - 1, min(lines.searchsorted(note.end), len(weights))
+        first, last = lines.searchsorted(note.start + 1e-6) - 1, min(int(lines.searchsorted(note.end)), len(weights))
         for pulse in range(first, last):
             held = min(note.end, lines[pulse + 1]) - max(note.start, lines[pulse])
             weights[pulse, note.pitch % 12] += held * (2 if note.start <= lines[pulse] + 1 / 8 else 1)

@@ -162,7 +162,7 @@ def _grid(seconds: np.ndarray, lines: list[int], metre: Metre, counts: tuple[int
     lines = [line for line in lines if 0 <= line < last] or [lines[0] % size]
     lines = sorted({0, *range(lines[0], 0, -size), *lines, *range(lines[-1], last + size, size)})
     check_count(len(lines), MAX_BARS, "bars")
-    metres, lengths = [], []
+    metres, lengths = [], list[int]()
     for index, length in enumerate(np.diff(lines).tolist()):
         bar = counts[-length:] if index == 0 and length < size else (counts * length)[:length]
         metres.append(metre if length == size else Metre(bar, metre.unit))

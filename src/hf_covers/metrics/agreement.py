@@ -22,7 +22,7 @@ def beat_agreement(song: Sequence[float] | np.ndarray, cover: Sequence[float] | 
 
 def harmony_agreement(song: LeadSheet, cover: LeadSheet) -> float | None:
     """The share of the song's time under a chord in which the cover has the same root and the same third."""
-    seconds = np.arange(_FRAME / 2, song.grid.to_seconds(song.grid.end), _FRAME)
+    seconds = np.arange(_FRAME / 2, float(song.grid.to_seconds(song.grid.end)), _FRAME)
     wanted, found = _triads(song, seconds), _triads(cover, seconds)
     return float(np.mean((wanted == found)[wanted >= 0])) if song.chords else None
 

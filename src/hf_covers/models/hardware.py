@@ -26,7 +26,7 @@ def dtype_for(precision: str, device_type: str) -> torch.dtype:
 def can_pack(device_type: str, dtype: torch.dtype) -> bool:
     """Whether oneDNN has fast kernels here."""
     fast = _on_x86(device_type) and (dtype == torch.float32 or has_fast_bfloat16("cpu"))
-    return fast and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    return bool(fast and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled)
 
 
 def _on_x86(device_type: str) -> bool:

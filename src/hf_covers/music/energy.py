@@ -9,7 +9,7 @@ from .grid import BeatGrid
 from .note import Note
 
 _PHRASE, _WHOLE_SONG = 1.5, 48  # bars
-_ENERGY_A_SEMITONE, _ENERGY_OF_BUILDING = 4, 14
+_ENERGY_A_SEMITONE, _ENERGY_OF_BUILDING = 6, 14
 
 
 def relative_energy(amounts: np.ndarray) -> list[int]:

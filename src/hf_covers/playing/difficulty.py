@@ -34,7 +34,7 @@ def harmony_spans(sheet: LeadSheet) -> list[Chord]:
 
 def _easy(arrangement: Arrangement, easy_bass: range) -> list[Note]:
     """A new accompaniment, all within a fifth: bass and fifth held, or the triad broken where the song is busy."""
-    grid, notes = arrangement.sheet.grid, []
+    grid, notes = arrangement.sheet.grid, list[Note]()
     starts = np.sort([note.start for note in arrangement.accompaniment])
     density = np.diff(starts.searchsorted(grid.bar_lines)) / np.diff(grid.bar_lines)
     # A pattern holds for four bars, so that the player can settle into it.

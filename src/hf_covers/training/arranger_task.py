@@ -40,6 +40,8 @@ def starting_model(recipe: Recipe, base: ArrangerModel | None, styles: Sequence[
     """A model with a token for each of `styles`."""
     model = AutoModel.from_config(_config(recipe, base, styles))
     inherited = base.generation_config.to_diff_dict() if base else {}
+    if base and model.config.styles != base.config.styles:  # it was measured for the base's styles
+        inherited.pop("style_emphasis", None)
     model.generation_config = GenerationConfig(**{**inherited, "do_sample": True, **recipe.generation})
     if base is None or recipe.strategy == "scratch":
         return model

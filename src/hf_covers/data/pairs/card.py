@@ -86,8 +86,8 @@ def write_card(folder: Path, about: About, statistics: Statistics, dropped: int)
         configs += [{"config_name": name, "data_files": files}] * bool(files)
     tags = ["music", "hf-covers", *about.tags]
     data = DatasetCardData(
-        pretty_name=about.name, license=about.licence, tags=tags, configs=configs, **{MARK: FORMAT_VERSION}
-    )
+        pretty_name=about.name, license=about.licence, tags=tags, configs=configs)
+    data[MARK] = FORMAT_VERSION
     sections = [f"---\n{data.to_yaml()}\n---", f"# {about.name}", about.text]
     if statistics.rows:
         statistics.plot(folder / PLOTS)

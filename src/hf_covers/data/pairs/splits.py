@@ -9,7 +9,7 @@ SEED = 3407
 def seeded_splits(songs: Sequence[str], genres: Sequence[str]) -> dict[str, str]:
     """Each song's split: 80/10/10 within each genre. A song counts under the first genre that it is given."""
     genre_of = dict(reversed(list(zip(songs, genres, strict=True))))
-    splits = {}
+    splits: dict[str, str] = {}
     for genre in sorted(set(genre_of.values())):
         members = _shuffled([song for song in genre_of if genre_of[song] == genre])
         tenth = (len(members) + 5) // 10

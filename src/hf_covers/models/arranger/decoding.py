@@ -9,13 +9,13 @@ from torch import Tensor
 from ..sampling import Sampler
 from .configuration_arranger import ArrangerConfig
 from .grammar import Performer
-from .layers import Cache, RowHead, Stack
+from .layers import Cache, RowHead
 
 FAMILIARITY = 2.5  # added to the logit of what was played at this point the first time that the passage came
 
 
 def perform(
-    decoder: Stack,
+    decoder: Callable[..., Tensor],
     head: RowHead,
     config: ArrangerConfig,
     performers: Sequence[tuple[Performer, Sampler]],

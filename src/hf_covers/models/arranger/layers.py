@@ -133,15 +133,20 @@ class Stack(nn.Module):
         memory: Tensor | None = None,
         memory_mask: Tensor | None = None,
         style: Tensor | None = None,
+        embeddings: Tensor | None = None,
     ) -> Tensor:
-        """`memory` [B, layers, 2, H, S, D/H] is for cross-attention; `style` [B, 1, D] joins every layer's input."""
+        """`memory` [B, layers, 2, H, S, D/H] is for cross-attention; `style` [B, 1, D] joins every layer's input.
+
+        `embeddings` take the place of the tokens' own.
+        """
         past = cache.length if cache else 0
         length = past + rows.shape[1]
         bars = self._count_bars(rows[..., 0])
         if cache:
             bars = bars + cache.bars
             cache.bars, cache.length = bars[:, -1:], length
-        hidden = self.tokens(rows).sum(2) + self.bar_numbers(bars % BAR_CYCLE)
+        embedded = self.tokens(rows) if embeddings is None else F.embedding(rows, embeddings)
+        hidden = embedded.sum(2) + self.bar_numbers(bars % BAR_CYCLE)
 
         mask = None
         if not self.causal:

@@ -5,6 +5,7 @@ Token tensors are [sequences, rows, tokens a row].
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -25,7 +26,7 @@ from .configuration_arranger import (
 )
 from .decoding import perform
 from .grammar import Performer
-from .layers import RowHead, Stack, padding_mask
+from .layers import CrossAttention, RowHead, Stack, padding_mask
 from .tokenization_arranger import IGNORED, ArrangerTokenizer, Row, padded
 from .vocabulary import PAD, Vocabulary
 
@@ -74,6 +75,7 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
         """
         temperature = temperature or self.generation_config.temperature or 1.0
         top_p = top_p or self.generation_config.top_p or 1.0
+        decoder = partial(self.decoder, embeddings=self._emphasised() if hold_melody else None)
         passages = []
         for song, bars in enumerate(songs):
             length = len(bars) if self.interleaved else SEGMENT_BARS
@@ -96,12 +98,29 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
                 references = reference_ids and [reference_ids[index] for index in indices]
                 conditions = self._conditions([performer.bars for performer in performers], references)
                 batch = list(zip(performers, samplers, strict=True))
-                perform(self.decoder, self.head, self.config, batch, conditions, show_progress)
+                perform(decoder, self.head, self.config, batch, conditions, show_progress)
 
         performances: list[list[Row]] = [[] for _ in songs]
         for song, performer, _ in passages:
             performances[song] += performer.performance
         return padded(performances)
+
+    def _emphasised(self) -> Tensor:
+        """The embeddings, with those of the styles and of the energies moved apart, as the generation config says.
+
+        A small model follows these tokens only half-way, since the bars before tell it more.
+        """
+        vocabulary, settings = self.vocabulary, self.generation_config
+        table = self.decoder.tokens(torch.arange(vocabulary.size, device=self.device))
+        groups = {
+            "style_emphasis": list(vocabulary.style.values()),
+            "energy_emphasis": list(vocabulary.energy.ids) if vocabulary.grouped else [],
+        }
+        for name, ids in groups.items():
+            if ids:
+                centre = table[ids[0] if name == "style_emphasis" else vocabulary.energy.id(64)]
+                table[ids] = centre + getattr(settings, name, 1.0) * (table[ids] - centre)
+        return table
 
     def _conditions(self, passages: list[list[Bar]], references: Sequence[Tensor] | None) -> dict[str, Tensor]:
         """The decoder's other inputs when generating, a row a passage."""
@@ -171,7 +190,8 @@ class ArrangerSeq2SeqModel(ArrangerModel):
 
     def _remember(self, lead_sheet_ids: Tensor) -> dict[str, Tensor]:
         encoded = self.encoder(lead_sheet_ids)
-        memory = torch.stack([block.cross_attention.remember(encoded) for block in self.decoder.blocks], 1)
+        layers = [layer for layer in self.decoder.modules() if isinstance(layer, CrossAttention)]
+        memory = torch.stack([layer.remember(encoded) for layer in layers], 1)
         return {"memory": memory, "memory_mask": padding_mask(lead_sheet_ids)}
 
 

@@ -92,7 +92,7 @@ class Song2CoverModel(Pop2PianoForConditionalGeneration):
             do_sample = bool(temperature or top_p or settings.do_sample)
         nucleus = (temperature or settings.temperature or 1.0, top_p or settings.top_p or 1.0)
         packed, batches = self.packed(precision), []
-        indices = torch.arange(len(input_features)).tensor_split(self._batch_count(*input_features.shape[:2], length))
+        indices = torch.arange(len(input_features)).tensor_split(self._batch_count(input_features, length))
         for part in tqdm(indices, "Arranging", unit="batch", leave=False, disable=not progress):
             mask = None if attention_mask is None else attention_mask[part]
             choose = _sampling(*nucleus, seed, part.tolist()) if do_sample else _greedy
@@ -125,8 +125,8 @@ class Song2CoverModel(Pop2PianoForConditionalGeneration):
         embedded = self.mel_conditioner(features, arranger_ids.to(self.device).expand(len(features)), 0)
         return embedded, None if mask is None else torch.cat([mask[:, :1], mask], 1).to(self.device)
 
-    def _batch_count(self, segments: int, frames: int, length: int) -> int:
-        config = self.config
+    def _batch_count(self, features: Tensor, length: int) -> int:
+        config, (segments, frames, _) = self.config, features.shape
         # Only the rows that are written take memory, and few segments reach half the limit.
         rows = frames + max(length // 2, min(length, 64))
         bytes_each = 4 * 2 * config.num_decoder_layers * config.num_heads * config.d_kv * rows

@@ -63,7 +63,7 @@ def _moments(melody: Sequence[Note], accompaniment: Sequence[Note], grid: BeatGr
     for time, (note, is_melody) in zip(times, events, strict=True):
         if not groups or time - groups[-1][0] > _TOGETHER or (is_melody and groups[-1][1]):
             groups.append((time, [], []))
-        groups[-1][1 if is_melody else 2].append(note)
+        (groups[-1][1] if is_melody else groups[-1][2]).append(note)
     moments = []
     for _, tune, others in groups:
         start = (tune or others)[0].start

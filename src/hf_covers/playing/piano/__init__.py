@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...music import Arrangement, Cover
-from ...music.note import PIANO_KEYS
+from ...music.note import BREATH, PIANO_KEYS, legato
 from ..difficulty import at_difficulty
 from ..dynamics import shape_dynamics
 from ..voicing import clear_above
@@ -18,6 +18,7 @@ _EASY_BASS = range(41, 53)
 def play_piano(arrangement: Arrangement, difficulty: str = "full") -> Cover:
     melody, accompaniment = shape_dynamics(at_difficulty(arrangement, difficulty, _EASY_BASS))
     melody, accompaniment = ([note.within(PIANO_KEYS) for note in part] for part in (melody, accompaniment))
+    melody = legato(melody, BREATH)
     accompaniment = clear_above(melody, accompaniment)
     hands = (melody, accompaniment) if difficulty == "easy" else split_hands(melody, accompaniment, REACHES[difficulty])
     sheet = replace(arrangement.sheet, melody=melody)

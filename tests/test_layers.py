@@ -1,0 +1,29 @@
+import ast
+from pathlib import Path
+
+import hf_covers
+
+# A package may import those on earlier lines, and nothing from a later one.
+LAYERS = [
+    {"errors", "limits", "extras", "hub", "checkpoints"},
+    {"music"},
+    {"formats"},
+    {"models", "playing"},
+    {"listening"},
+    {"pipelines", "metrics"},
+    {"data", "evaluation"},
+    {"training", "spaces", "publishing"},
+]
+ALLOWED = {("music/savable.py", "formats")}  # so that `cover.save` exists; it imports only when called
+
+
+def test_imports_point_one_way():
+    root, level = Path(hf_covers.__file__).parent, {name: index for index, names in enumerate(LAYERS) for name in names}
+    upward = set()
+    for path in (path.relative_to(root) for path in root.rglob("*.py") if path != root / "__init__.py"):
+        for node in ast.walk(ast.parse((root / path).read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level == len(path.parts):
+                target = node.module.split(".")[0]
+                if level[target] > level[path.parts[0].removesuffix(".py")]:
+                    upward.add((path.as_posix(), target))
+    assert upward == ALLOWED
