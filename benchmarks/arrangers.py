@@ -23,7 +23,7 @@ from hf_covers.playing import play_guitar, play_piano
 from hf_covers.playing.guitar.capo import in_guitar_register
 from hf_covers.playing.voicing import in_piano_register
 
-REFERENCES = 40
+REFERENCES, LIKE_BARS = 40, 32
 FEWEST_NOTES = 4  # in a bar that can count as copied
 
 
@@ -105,11 +105,11 @@ def kept(sheets, covers):
     return f"{np.mean(shares):.2%}"
 
 
-def like_correlation(name, songs, sheet):
-    random = Random(0)
+def like_correlation(name, corpus, sheet):
+    random, songs = Random(0), list(map(pop909.read_song, pop909.song_folders(corpus, "test")[1 : REFERENCES + 1]))
+    sheet = excerpt(hf_covers.Arrangement(sheet, [], []), 0, LIKE_BARS).sheet
     references = [
-        excerpt(song, random.randrange(len(song.sheet.grid.metres) - 8), 8) for song in songs[1 : REFERENCES + 1]
-    ]
+        excerpt(song, random.randrange(len(song.sheet.grid.metres) - 8), 8) for song in songs]
     covers = map(play_piano, arranged(name, [sheet] * len(references), like=references))
     made = [np.mean(textures(cover.notes, sheet.grid), 0) for cover in covers]
     given = [texture(each.notes, 0, each.sheet.grid.end) for each in references]
@@ -126,7 +126,7 @@ def main():
     sheets = [prepare(midi_bytes(song.sheet), None, Options.of(instrument="piano")) for song in songs]
     for_piano, everything = list(map(in_piano_register, sheets)), not (given.styles or given.like)
     if not given.styles:
-        row = like_correlation(given.model or "arranger-vae", songs, for_piano[0])
+        row = like_correlation(given.model or "arranger-vae", corpus, for_piano[0])
         table(
             "Model 3's covers of one song against their references",
             ["Rhythmic intensity", "Polyphony", "Pitch range"],

@@ -75,7 +75,7 @@ def labels_come_back(data):
 
 @torch.no_grad()
 def next_token_agreement(name, path):
-    """bfloat16 is led along float32's tokens, and asked at each step what it would choose."""
+    """Each precision is led along float32's tokens, and asked at each step what it would choose."""
     make_cover = hf_covers.pipeline(name)
     model, song = make_cover.model, (samples_of(path, 22050), 22050)
     features = make_cover.processor(*song, hf_covers.lead_sheet(song).grid)["input_features"]
@@ -85,15 +85,17 @@ def next_token_agreement(name, path):
         agreed.extend((logits.argmax(1) == exact[segments, step]).tolist())
         return exact[segments, step]
 
-    decode(model, model.packed("bfloat16"), *model._led_by(torch.tensor([0]), features, None), exact.shape[1], follow)
-    return [["Steps at which bfloat16 picks float32's token", f"{np.mean(agreed):.2%} of {len(agreed)}"]]
+    for precision in ("auto", "bfloat16"):
+        agreed.clear()
+        decode(model, model.packed(precision), *model._led_by(torch.tensor([0]), features, None), exact.shape[1], follow)
+        yield [f"Steps at which {precision} picks float32's token", f"{np.mean(agreed):.2%} of {len(agreed)}"]
 
 
 def main():
     given = arguments(__doc__, long="time ten times the length, and measure its memory")
     song = given.data / SONG
     if given.model:
-        table("Precision", ["Measure", "Result"], next_token_agreement(given.model, song))
+        table("Precision", ["Measure", "Result"], list(next_token_agreement(given.model, song)))
         return
     with TemporaryDirectory() as folder:
         make_cover = hf_covers.pipeline(random_checkpoint(folder))

@@ -46,17 +46,18 @@ def agreement(notes, grid, guitar):
 def main():
     paths, rows = sorted(arguments(__doc__).data.glob("guitar/animetab/*.mxl")), []
     for name, half in (("Even pieces (test)", paths[::2]), ("Odd pieces", paths[1::2])):
-        verdicts, pieces = [], 0
+        verdicts, pieces = [], []
         for path in half:
             try:
-                verdicts += agreement(*read_piece(path))
-                pieces += 1
+                found = agreement(*read_piece(path))
             except InputError:
                 continue
+            verdicts += found
+            pieces.append(np.mean(found, 0)[0])
         rows.append(
-            [name, f"{pieces} of {len(half)}", len(verdicts), *(f"{share:.1%}" for share in np.mean(verdicts, 0))]
+            [name, f"{len(pieces)} of {len(half)}", len(verdicts), *(f"{share:.1%}" for share in (*np.mean(verdicts, 0), np.mean(pieces)))]
         )
-    table("The arranger's string", ["", "Pieces with six strings", "Notes", "Ours", "Always the lowest fret"], rows)
+    table("The arranger's string", ["", "Pieces with six strings", "Notes", "Ours", "Always the lowest fret", "Ours, by piece"], rows)
 
 
 if __name__ == "__main__":

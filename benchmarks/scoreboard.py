@@ -64,11 +64,10 @@ def pairs(title, player, songs, covers):
 def textures(data, step):
     """These songs have no recordings, so ours are made from the lead sheet of the person's cover."""
     folder, made, playable = data / "piano/peer-covers", defaultdict(list), defaultdict(list)
-    systems = sorted(path.name for path in folder.iterdir() if path.is_dir())
-    person = next(name for name in systems if "human" in name.lower())
-    paths = sorted((folder / person).glob("*.mid"))[:: 3 * step]
+    paths = sorted(folder.glob("*/human.mid"))[:: 4 * step]
     for path in paths:
-        covers = {"A person" if name == person else name: Piece(folder / name / path.name) for name in systems}
+        systems = {"A person": "human", "Pop2Piano": "pop2piano", "PiCoGen2": "picogen2"}
+        covers = {name: Piece(path.with_stem(stem)) for name, stem in systems.items()}
         for name, cover in (covers | ours(path)).items():
             made[name] += textures_of(cover)
             playable[name].append(None if "guitar" in name else on_the_piano(cover.notes))

@@ -4,12 +4,14 @@ import av
 import numpy as np
 import pytest
 import soxr
-from making import tune
+from making import played, tune
 
 import hf_covers
 from hf_covers import InputError, Key
 from hf_covers.data.rendering import RATE, rendered_song
 from hf_covers.formats.beats import read_beats
+from hf_covers.formats.synthesis import render_notes
+from hf_covers.listening.performance import played_score
 from hf_covers.metrics.fidelity import notes_kept
 
 
@@ -114,3 +116,9 @@ def test_music_without_a_tune_is_still_covered(make_cover):
     backing.melody = []
     cover = make_cover((rendered_song(backing, 1), RATE))
     assert {int(note.start // 4) for note in cover.notes} >= set(range(8))
+
+
+def test_a_piano_recording_is_transcribed():
+    notes = tune().grid.notes_in_seconds(played(tune(2)).notes)
+    found = played_score((render_notes(notes, 0, 44_100), 44_100)).notes
+    assert notes_kept([(note.start, note.pitch) for note in notes], [(note.start, note.pitch) for note in found]) > 0.85

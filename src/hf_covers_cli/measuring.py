@@ -17,11 +17,11 @@ def evaluate(arguments: Namespace) -> int:
     require("evaluate", "measuring covers")
     from hf_covers.evaluation import batches
     from hf_covers.evaluation.measuring import MEASURES, Evaluator
-    from hf_covers.metrics.embeddings import Encoder, SongEmbeddings
+    from hf_covers.metrics.embeddings import DEFAULT_ENCODER, Encoder, SongEmbeddings
 
     evaluator = Evaluator(separate=arguments.separate)
     if arguments.embedding is not None:
-        evaluator.encoder = Encoder(*filter(None, [arguments.embedding]), trust_remote_code=arguments.trust_remote_code)
+        evaluator.encoder = Encoder(arguments.embedding or DEFAULT_ENCODER, arguments.trust_remote_code)
     if arguments.coverhunter:
         evaluator.embeddings = SongEmbeddings(arguments.coverhunter)
     if arguments.cover is None:

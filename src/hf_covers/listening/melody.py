@@ -25,6 +25,7 @@ _LONGEST_GAP = 0.5  # beats: the tracker loses the voice on consonants
 _TRIPLET_MARGIN = 0.06  # singers are looser than pianists
 _SWINGING = 0.35  # of the divided beats
 _BLIP, _BLIP_LEAP = 0.16, 4  # seconds, semitones
+_LATE = 0.2  # beats
 _OUTLIER = 10  # semitones from the notes around it
 
 
@@ -79,6 +80,7 @@ def on_grid(sung: list[Note], grid: BeatGrid) -> list[Note]:
         return []
     starts, ends = (grid.to_beats(times).tolist() for times in zip(*((n.start, n.end) for n in sung), strict=True))
     triplets = _sung_triplets(starts)
+    starts = _toward_eighths(starts, triplets)
     longest_at: dict[float, tuple[float, Note]] = {}  # of two notes on one step, the longer is the tune
     for note, start, end in zip(_folded(sung), starts, ends, strict=True):
         (snapped,) = quantise([note.timed(start, end)], triplets)
@@ -86,6 +88,12 @@ def on_grid(sung: list[Note], grid: BeatGrid) -> list[Note]:
             snapped = snapped.timed(snapped.start, min(snapped.end, grid.end))
             longest_at[snapped.start] = max(longest_at.get(snapped.start, (0, snapped)), (end - start, snapped))
     return legato(monophonic(note for _, note in longest_at.values()), _LONGEST_GAP)
+
+
+def _toward_eighths(starts: list[float], triplets: set[int]) -> list[float]:
+    """A pitch settles after its syllable starts, so a note a little after an eighth is meant to be on it."""
+    lags = [(start, start % 0.5) for start in starts]
+    return [start - lag if lag < _LATE and int(start) not in triplets else start for start, lag in lags]
 
 
 def _sung_triplets(starts: list[float]) -> set[int]:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from functools import cache
 from importlib.resources import files
 from types import SimpleNamespace
@@ -20,7 +21,7 @@ RATE = 44_100
 def transcribe(samples: np.ndarray) -> list[Note]:
     """`samples` are mono at `RATE`. The notes are timed in seconds."""
     samples = normalised(samples, RATE)
-    with torch.no_grad():
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # about gradients, which are not wanted
         events = _model().transcribe(torch.from_numpy(samples)[:, None])
     # Pedals come as negative pitches.
     return sorted(Note(e.start, max(e.end, e.start + 0.02), e.pitch, e.velocity) for e in events if e.pitch > 0)

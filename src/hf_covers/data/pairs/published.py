@@ -114,7 +114,7 @@ class PublishedDataset(datasets.GeneratorBasedBuilder):
                 if VIDEO_ID.fullmatch(name) and "guitar" not in what
             ),
         }
-        options = {"about": cls.ABOUT, "columns": cls.COLUMNS, "notes": notes}
+        options: dict[str, Any] = {"about": cls.ABOUT, "columns": cls.COLUMNS, "notes": notes}
         return prepare(pairs, folder, metadata_only=not media, **options, **settings)
 
     @classmethod

@@ -14,6 +14,7 @@ SPAN, FINGERS = 4, 4  # the most frets between two stopped notes
 _SPARE_COSTS = {"melody": (np.inf, np.inf), "bass": (7.0, 14.0), "inner": (3.5, 4.5)}  # to move an octave; to drop
 _COST_A_POSITION, _COST_OF_STRETCH, _COST_OF_BARRE, _COST_OF_CROSSING = 0.045, 1.5, 0.5, 1.5
 _COST_OF_STOPPING, _COST_HIGH_ON_A_BASS_STRING = 0.12, 0.05
+_COST_OF_SKIPPING = 0.6
 _MOST_SHAPES, _MOST_GRIPS = 24, 64
 
 
@@ -53,6 +54,9 @@ def grips(pitches: tuple[int, ...], has_melody: bool, guitar: Guitar, easy: bool
     rows = []
     for cost, frets, strings in _shapes(pitches, roles, guitar):
         stopped = [fret for fret in frets if fret > 0]
+        used = [string for string, fret in enumerate(frets) if fret != UNPLAYED]
+        if len(used) > 2:  # above the bass, neighbouring strings are the easiest to pluck
+            cost += _COST_OF_SKIPPING * (used[-2] - used[0] + 2 - len(used))
         positions = range(max(max(stopped) - SPAN, 1), min(stopped) + 1) if stopped else range(1, 15)
         for position in positions:
             strain = _COST_OF_STRETCH * (max(stopped, default=0) - position == SPAN)
