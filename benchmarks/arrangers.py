@@ -6,10 +6,12 @@ python benchmarks/arrangers.py DATA [--quick]
 import re
 from collections import defaultdict
 from itertools import combinations
+from pathlib import Path
 from random import Random
 
 import numpy as np
 from common import arguments, table
+from huggingface_hub import EvalResult, ModelCard
 
 import hf_covers
 from hf_covers.data import pop909
@@ -108,17 +110,34 @@ def kept(sheets, covers):
 def like_correlation(name, corpus, sheet):
     random, songs = Random(0), list(map(pop909.read_song, pop909.song_folders(corpus, "test")[1 : REFERENCES + 1]))
     sheet = excerpt(hf_covers.Arrangement(sheet, [], []), 0, LIKE_BARS).sheet
-    references = [
-        excerpt(song, random.randrange(len(song.sheet.grid.metres) - 8), 8) for song in songs]
+    references = [excerpt(song, random.randrange(len(song.sheet.grid.metres) - 8), 8) for song in songs]
     covers = map(play_piano, arranged(name, [sheet] * len(references), like=references))
     made = [np.mean(textures(cover.notes, sheet.grid), 0) for cover in covers]
     given = [texture(each.notes, 0, each.sheet.grid.end) for each in references]
     return [f"{np.corrcoef(a, b)[0, 1]:.2f}" for a, b in zip(np.transpose(given), np.transpose(made), strict=True)]
 
 
+def write_scores(name, scores):
+    """Into the `model-index` of a bundled checkpoint's card."""
+    path = Path(hf_covers.checkpoint_path(name), "README.md")
+    card, data = ModelCard.load(path), ("pop909", "POP909, as lead sheets")
+    numbers = {
+        label: round(float(str(v).rstrip("%")) / (100 if "%" in str(v) else 1), 4) for label, v in scores.items()
+    }
+    card.data.model_name = name
+    card.data.eval_results = [
+        EvalResult("other", *data, label, value, dataset_split="test") for label, value in numbers.items()
+    ]
+    card.save(path)
+
+
 def main():
     given = arguments(
-        __doc__, quick="every third song", styles="only --model's styles", like="only --model's references"
+        __doc__,
+        quick="every third song",
+        cards="write the scores into the cards",
+        styles="only --model's styles",
+        like="only --model's references",
     )
     corpus = given.data / "piano/pop909"
     folders = pop909.song_folders(corpus, "test")[:: 3 if given.quick else 1]
@@ -132,6 +151,13 @@ def main():
             ["Rhythmic intensity", "Polyphony", "Pitch range"],
             [row],
         )
+        if given.cards:
+            write_scores(
+                "arranger-vae",
+                dict(
+                    zip(("Correlation of rhythm", "Correlation of polyphony", "Correlation of range"), row, strict=True)
+                ),
+            )
     if given.like:
         return
 
@@ -163,15 +189,21 @@ def main():
         )
         musical.append(musical_row("arranger-guitar", list(map(accompaniment, full)), sheets, phrases, places))
         kept_rows.append(["arranger-guitar", kept(sheets, full), kept(sheets, easy)])
-    table(
-        "Styles", ["Model", "Rich minus sparse", "Overlap: rhythm", "Overlap: polyphony", "Overlap: range"], style_rows
-    )
-    table(
-        "Harmony and form",
-        ["", "In the chord", "Longest copy, bars", "A return's likeness", "Chorus over verse"],
-        musical,
-    )
-    table("Melody notes kept", ["Model", "Full", "Easy"], kept_rows)
+    scores = defaultdict(dict)
+    for title, header, rows in (
+        ("Styles", ["Rich minus sparse", "Overlap: rhythm", "Overlap: polyphony", "Overlap: range"], style_rows),
+        (
+            "Harmony and form",
+            ["In the chord", "Longest copy, bars", "A return's likeness", "Chorus over verse"],
+            musical,
+        ),
+        ("Melody notes kept", ["Melody kept, full", "Melody kept, easy"], kept_rows),
+    ):
+        table(title, ["", *header], rows)
+        for name, *cells in rows:
+            scores[name] |= zip(header, cells, strict=True)
+    for name in scores.keys() - {"People"} if given.cards else ():
+        write_scores(name, scores[name])
 
 
 if __name__ == "__main__":

@@ -55,9 +55,18 @@ def main():
             verdicts += found
             pieces.append(np.mean(found, 0)[0])
         rows.append(
-            [name, f"{len(pieces)} of {len(half)}", len(verdicts), *(f"{share:.1%}" for share in (*np.mean(verdicts, 0), np.mean(pieces)))]
+            [
+                name,
+                f"{len(pieces)} of {len(half)}",
+                len(verdicts),
+                *(f"{share:.1%}" for share in (*np.mean(verdicts, 0), np.mean(pieces))),
+            ]
         )
-    table("The arranger's string", ["", "Pieces with six strings", "Notes", "Ours", "Always the lowest fret", "Ours, by piece"], rows)
+    table(
+        "The arranger's string",
+        ["", "Pieces with six strings", "Notes", "Ours", "Always the lowest fret", "Ours, by piece"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

@@ -32,10 +32,13 @@ def librosa_chroma(samples):
 
 
 def essentia_distance(song, cover):
-    """Essentia's Qmax over librosa's constant-Q chroma: nothing of it is ours."""
+    """Essentia's Qmax over librosa's constant-Q chroma: nothing of it is ours.
+
+    Its percentile is zero when it falls exactly on a frame, hence the 0.1001.
+    """
     from essentia.standard import ChromaCrossSimilarity, CoverSongSimilarity
 
-    recurrences = ChromaCrossSimilarity(frameStackSize=9, frameStackStride=1, binarizePercentile=0.1, oti=True)(
+    recurrences = ChromaCrossSimilarity(frameStackSize=9, frameStackStride=1, binarizePercentile=0.1001, oti=True)(
         cover, song
     )
     return CoverSongSimilarity(disOnset=0.5, disExtension=0.5, alignmentType="serra09", distanceType="asymmetric")(
@@ -59,7 +62,7 @@ def agreement(data):
         song, cover = Piece(folder / "song" / path.name).sound(), Piece(path).sound()
         ours, theirs = ([chroma(each) for each in (song, cover)] for chroma in (qmax.chroma, librosa_chroma))
         rows.append([qmax.qmax_distance(*ours), essentia_distance(*ours), essentia_distance(*theirs)])
-    for column, what in ((1, "on the same chroma"), (2, "on librosa's chroma")):
+    for column, what in ((1, "on the same chroma"), (2, "on librosa's chroma at its defaults")):
         yield [
             f"Rank correlation with Essentia's Qmax {what}",
             f"{spearmanr(*np.transpose(rows)[[0, column]]).statistic:.3f}",

@@ -6,6 +6,8 @@ dataset: data/POP909
 output_dir: runs/arranger-seq2seq
 config:
   styles: [balanced, sparse, rich]
+generation:
+  style_emphasis: 3.6
 augmentation:
   transpose: 6
   other_metre: 0.2

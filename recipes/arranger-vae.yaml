@@ -6,7 +6,10 @@ dataset: data/POP909
 output_dir: runs/arranger-vae
 config:
   num_encoder_layers: 1
-  reference: adjacent
+  reference: same
+  texture_weight: 0.5
+generation:
+  texture_emphasis: 2.0
 augmentation:
   transpose: 6
   other_metre: 0.2
@@ -22,10 +25,10 @@ weight_decay: 0.1
 warmup_steps: 30
 max_grad_norm: 1.0
 batch_size: 8
-no_kl_steps: 200
-kl_cycle_steps: 200
-max_kl_weight: 0.2
-max_steps: 600
-eval_steps: 200
+no_kl_steps: 100
+kl_cycle_steps: 150
+max_kl_weight: 0.5
+max_steps: 400
+eval_steps: 100
 eval_examples: 64
 half_precision_weights: true

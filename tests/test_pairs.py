@@ -159,6 +159,11 @@ def test_an_ambiguous_list_names_its_row(tmp_path, text, cause):
         read_pairs(tmp_path / "pairs.csv")
 
 
+def test_one_arranger_in_two_spellings_is_one(tmp_path):
+    (tmp_path / "pairs.csv").write_text("song,cover,arranger\na,b,José\nc,d,JOSE\u0301\n", encoding="utf-8")
+    assert [pair.arranger for pair in read_pairs(tmp_path / "pairs.csv")] == ["José", "José"]
+
+
 def test_splits_are_even_within_each_genre():
     songs, genres = [str(n) for n in range(106)], ["pop"] * 100 + ["rap"] * 6
     splits = seeded_splits(songs, genres)

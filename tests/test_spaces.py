@@ -34,7 +34,7 @@ def test_a_song_is_listened_to_once_whatever_is_corrected(visitor, song_file, mo
     client = visitor()
     _, score, chart, midi, _ = client.predict(handle_file(song_file), None, *CHOICES, api_name="/first_take")
     assert chart.startswith("C | G | Am | F")
-    assert "<svg" in score
+    assert "<use xlink:href" in score  # the note heads
     monkeypatch.setattr(cover, "hear", None)
     assert client.predict(*CHOICES, api_name="/another_take")[3] != midi
     assert client.predict("", "", "", chart.replace("Am", "Eb7"), *CHOICES, api_name="/corrected")[2].startswith(

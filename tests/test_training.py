@@ -156,6 +156,13 @@ def test_overrides_reach_every_stage_or_the_one_that_they_name():
     assert (second.dataset, second.strategy, second.learning_rate, second.seed) == ("b", "partial", 1e-4, 1)
 
 
+def test_a_recipe_as_people_type_it(tmp_path):
+    text = 'model: a\r\nstrategy: LoRA\r\nlearning_rate: 1e-4\r\naugmentation: {transpose: "6"}\r\n'
+    (tmp_path / "a.yaml").write_bytes(text.encode("utf-8-sig"))
+    recipe = read_recipe(tmp_path / "a.yaml", ["--dataset=a", "--output-dir", "b"])
+    assert (recipe.strategy, recipe.learning_rate, recipe.augmentation) == ("lora", 1e-4, {"transpose": 6})
+
+
 def test_the_schedules_are_the_style_thesiss():
     recipe = read_recipe(RECIPES["style-thesis-model3"], ["--dataset=a"])
     rates = [schedules.learning_rate(step, 0, recipe) for step in (100, 200, 500_200)]

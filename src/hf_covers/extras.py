@@ -10,7 +10,7 @@ _MODULES = {
     "transcription": ("transkun",),
     "evaluate": ("mir_eval", "librosa"),
     "separation": ("demucs",),
-    "demo": ("gradio", "mir_eval", "pyloudnorm"),
+    "demo": ("gradio", "librosa", "mir_eval", "pyloudnorm"),
 }
 
 

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+import torch
 from transformers import BatchFeature
 
+from ..metrics.texture import texture
 from ..models.arranger import ArrangerConfig, ArrangerDecoderConfig, ArrangerProcessor
 from ..models.arranger.bars import SEGMENT_BARS
 from ..music import Arrangement, Metre
@@ -15,6 +17,7 @@ from .mishearing import misheard
 from .splicing import RECUT_EIGHTHS, at_double_tempo, excerpt, recut, swung
 
 FASTEST_BPM = 200
+_USUAL_TEXTURE, _TEXTURE_DEVIATION = (0.6, 3.8, 44.0), (0.18, 0.7, 6.5)  # of eight bars of POP909
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,11 @@ class Passages:
 
     def batch(self, indices: range) -> BatchFeature:
         passages, references, endings = zip(*map(self._example, indices), strict=True)
-        return self.processor.encode(passages, references, endings)
+        inputs = self.processor.encode(passages, references, endings)
+        if getattr(self.config, "texture_weight", 0):
+            found = [texture(each.notes, 0, each.sheet.grid.end) or _USUAL_TEXTURE for each in references]
+            inputs["textures"] = (torch.tensor(found) - torch.tensor(_USUAL_TEXTURE)) / torch.tensor(_TEXTURE_DEVIATION)
+        return inputs
 
     def _example(self, index: int) -> tuple[Arrangement, Arrangement, bool]:
         """A passage, its reference for Model 3, and whether it ends its song."""

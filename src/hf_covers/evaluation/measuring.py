@@ -77,7 +77,9 @@ class Evaluator:
         if "beat_agreement" in self.only or "chord_agreement" in self.only:
             beats = [_beats(each.sheet.grid) if each.sheet else np.zeros(0) for each in (song, cover)]
             result.put("beat_agreement", beat_agreement(*beats), "the song has no beats after five seconds")
-            chords = harmony_agreement(song.sheet, cover.sheet or replace(song.sheet, chords=[])) if song.sheet else None
+            chords = (
+                harmony_agreement(song.sheet, cover.sheet or replace(song.sheet, chords=[])) if song.sheet else None
+            )
             result.put("chord_agreement", chords, "the song has no chords")
         self._measure_embeddings(song, cover, result)
         if {"melodic_fidelity", "playability", *Texture._fields}.intersection(self.only):
@@ -107,7 +109,7 @@ class Evaluator:
                 vocals.separated_voice(song.sound(vocals.RATE))
             )
         return (
-            "swift-f0 on the mix, which flatters covers made with that tracker, as hf-covers' arrangers' are",
+            "swift-f0 on the mix, which flatters our own covers, since they are made with that tracker",
             song.tune,
         )
 

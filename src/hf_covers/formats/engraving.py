@@ -25,6 +25,7 @@ _PLAIN_SYMBOLS = str.maketrans(
 )
 
 ElementTree.register_namespace("", _SVG)
+ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")  # inside HTML, no other prefix works
 
 
 def write_svg(music: LeadSheet | Cover, path: Path) -> None:

@@ -56,7 +56,9 @@ class SoundFont:
         return [
             (outer, inner)
             for outer in self._zones(b"p", presets[index][3], presets[index + 1][3], _INSTRUMENT)
-            for inner in self._zones(b"i", instruments[outer[_INSTRUMENT]][1], instruments[outer[_INSTRUMENT] + 1][1], _SAMPLE)
+            for inner in self._zones(
+                b"i", instruments[outer[_INSTRUMENT]][1], instruments[outer[_INSTRUMENT] + 1][1], _SAMPLE
+            )
         ]
 
     def voice(self, preset: Generators, instrument: Generators, key: int) -> Voice:

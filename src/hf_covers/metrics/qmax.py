@@ -1,30 +1,23 @@
 """The Qmax distance between two recordings (Serra, Serra and Andrzejak 2009). Lower is closer."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..listening.evidence import RATE, filtered_spectra
+from ..listening.evidence import RATE
 
-HOP = 1456  # samples: 11 frames a second
+HOP = 1472  # samples: 11 frames a second
 STACK, NEAREST, GAP = 9, 0.1, 0.5
-_PITCHES = np.arange(24, 108)
-_WINDOWS = {8192: range(24, 60), 4096: range(60, 72), 2048: range(72, 84), 1024: range(84, 108)}
 _ROWS_AT_ONCE = 512
 
 
 def chroma(samples: np.ndarray) -> np.ndarray:
-    """[frames, 12] of mono `samples` at `RATE`, standardised by frame.
+    """Constant-Q chroma [frames, 12] of mono `samples` at `RATE`, standardised by frame."""
+    import librosa
 
-    The semitone filters have a constant Q. Each octave is read through a window that is long enough for it.
-    """
-    bands = []
-    for window, pitches in _WINDOWS.items():
-        semitones = 69 + 12 * np.log2(np.maximum(np.fft.rfftfreq(window, 1 / RATE), 1) / 440)
-        filters = np.maximum(1 - np.abs(semitones[:, None] - pitches), 0).astype(np.float32)
-        scale = np.sqrt(2 ** (-np.array(pitches) / 12) / np.maximum(filters.sum(0), 1)) / window
-        bands.append(filtered_spectra(samples, window, HOP, filters) * scale)
-    classes = np.hstack(bands) @ np.eye(12)[_PITCHES % 12]
+    with warnings.catch_warnings(action="ignore"):  # of a sound shorter than the lowest filter
+        classes = librosa.feature.chroma_cqt(y=samples, sr=RATE, hop_length=HOP, tuning=0.0).T
     return ((classes - classes.mean(1, keepdims=True)) / (classes.std(1, keepdims=True) + 1e-9)).astype(np.float32)
 
 

@@ -32,7 +32,7 @@ def compare_page() -> gr.Blocks:
             [[example("ode-to-joy.mp3"), [example("rich-cover.mid"), example("easy-cover.mid")]]], [song, covers]
         )
         button = gr.Button("Compare", variant="primary")
-        button.click(compare, [song, covers], [gr.Markdown(), gr.Image(label="Melodies")], **ONE_AT_A_TIME)
+        button.click(compare, [song, covers], [gr.Markdown(), gr.Image(show_label=False)], **ONE_AT_A_TIME)
     return page
 
 

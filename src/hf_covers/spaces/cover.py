@@ -74,7 +74,7 @@ def cover_page() -> gr.Blocks:
         sound = gr.Audio(label="Cover", interactive=False)
         with gr.Row():
             together, roll = gr.Button("Hear it with the song"), gr.Button("Show the piano roll")
-        picture = gr.Image(label="Piano roll", interactive=False, visible=False)
+        picture = gr.Image(show_label=False, interactive=False, visible=False)
         score = gr.HTML()
         with gr.Row():
             suffix = gr.Dropdown([each for each in WRITERS if each not in (".midi", ".xml", ".tab")], label="Format")

@@ -36,7 +36,7 @@ def restyle_page() -> gr.Blocks:
         with gr.Row():
             for title in MODELS.values():
                 with gr.Column(min_width=260):
-                    outputs += [gr.Audio(label=title), gr.Image(label="Piano roll"), gr.File(label="MIDI")]
+                    outputs += [gr.Audio(label=title), gr.Image(show_label=False), gr.File(label="MIDI")]
         button.click(restyle, [piece, reference, style], outputs, **ONE_AT_A_TIME)
     return page
 

@@ -34,7 +34,13 @@ def serve(page: gr.Blocks, host: str | None = None, port: int | None = None, wai
     """On loopback unless `host` or a Space's environment says otherwise. Returns the address."""
     theme = gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"])  # no fonts from elsewhere
     page.queue(max_size=MAX_WAITING, api_open=False)
-    settings: dict[str, Any] = {"share": False, "ssr_mode": False, "enable_monitoring": False, "footer_links": [], "theme": theme}
+    settings: dict[str, Any] = {
+        "share": False,
+        "ssr_mode": False,
+        "enable_monitoring": False,
+        "footer_links": [],
+        "theme": theme,
+    }
     host = host or ("0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1")
     with blaming(f"{host}:{port or 7860}"):
         limit = f"{MAX_UPLOAD_MB}mb"

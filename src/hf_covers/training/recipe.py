@@ -124,6 +124,7 @@ def check_names(given: Iterable[str], known: Iterable[str], what: str) -> None:
 
 def _typed(name: str, value: Any, kind: Any) -> Any:
     if kind is str:
+        value = value.lower() if name in CHOICES and isinstance(value, str) else value
         return "no" if value is False else str(value)  # YAML reads a bare `no` as false
     try:
         value = yaml.safe_load(value) if isinstance(value, str) else value
@@ -139,7 +140,9 @@ def _typed(name: str, value: Any, kind: Any) -> Any:
 
 
 def _number_or_text(value: Any) -> Any:
-    return float(value) if isinstance(value, str) and re.fullmatch(r"-?\d+e-?\d+", value) else value
+    if not isinstance(value, str) or not re.fullmatch(r"-?[\d.]+(e-?\d+)?|true|false", value):
+        return value
+    return float(value) if "e" in value and value[-1].isdigit() else yaml.safe_load(value)
 
 
 def _check_values(recipe: Recipe) -> None:

@@ -85,8 +85,7 @@ def write_card(folder: Path, about: About, statistics: Statistics, dropped: int)
         files = [{"split": s, "path": f"{part}/{s}-*.parquet"} for s in SPLITS if any(folder.glob(f"{part}/{s}-*"))]
         configs += [{"config_name": name, "data_files": files}] * bool(files)
     tags = ["music", "hf-covers", *about.tags]
-    data = DatasetCardData(
-        pretty_name=about.name, license=about.licence, tags=tags, configs=configs)
+    data = DatasetCardData(pretty_name=about.name, license=about.licence, tags=tags, configs=configs)
     data[MARK] = FORMAT_VERSION
     sections = [f"---\n{data.to_yaml()}\n---", f"# {about.name}", about.text]
     if statistics.rows:

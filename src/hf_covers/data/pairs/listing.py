@@ -39,6 +39,7 @@ class Pair:
 def read_pairs(path: Path) -> list[Pair]:
     pairs: list[Pair] = []
     taken: set[str] = set()
+    spellings: dict[tuple[str, str], str] = {}
     with blaming(path):
         for number, header, cells in read_table(path, ("song", "cover")):
             if any(cells[len(header) :]):
@@ -47,6 +48,9 @@ def read_pairs(path: Path) -> list[Pair]:
             if pair.id in taken:
                 pair.id += f"-{number}"
             taken.add(pair.id)
+            # "maria" and "Maria" are one arranger, spelt as it first was.
+            pair.arranger = spellings.setdefault(("arranger", pair.arranger.casefold()), pair.arranger)
+            pair.genre = spellings.setdefault(("genre", pair.genre.casefold()), pair.genre)
             pairs.append(pair)
         if not pairs:
             raise InputError("it lists no pairs")
@@ -72,7 +76,8 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, list[
             raise InputError(f"row {first + 1} has two columns called {repeated[0]!r}")
         try:
             for cells in rows:
-                if any(cells := [cell.strip() for cell in cells]):
+                cells = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+                if any(cells) and cells != ["```"]:
                     yield first + rows.line_num, header, cells
         except csv.Error as error:
             raise InputError(f"row {first + rows.line_num}: {error}") from error

@@ -59,6 +59,8 @@ class ArrangerVaeConfig(ArrangerConfig):
     Args:
         free_bits: The divergence, in nats a latent dimension, that costs nothing.
         reference: What training gives as the reference: the `same` eight bars, or the `adjacent` ones.
+        texture_weight: Of a loss that makes the latent's first three dimensions the reference's three texture
+            features. The thesis has none, but a short run leaves the latent unused without it.
     """
 
     model_type = "arranger-vae"
@@ -67,3 +69,4 @@ class ArrangerVaeConfig(ArrangerConfig):
     latent_size: int = 128
     free_bits: float = 0.3
     reference: str = "adjacent"
+    texture_weight: float = 0.0

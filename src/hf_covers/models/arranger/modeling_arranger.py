@@ -30,6 +30,7 @@ from .layers import CrossAttention, RowHead, Stack, padding_mask
 from .tokenization_arranger import IGNORED, ArrangerTokenizer, Row, padded
 from .vocabulary import PAD, Vocabulary
 
+_TEXTURES, _TEXTURE_SCALE = 3, 3.0  # a deviation of texture stands well clear of the latent's noise
 BATCH_SIZE = 32  # passages decoded together
 
 
@@ -62,6 +63,7 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
         songs: Sequence[list[Bar]],
         styles: Sequence[str | None],
         reference_ids: Sequence[Tensor] | None = None,
+        primers: Sequence[list[Row]] | None = None,
         *,
         seed: int | None = None,
         temperature: float | None = None,
@@ -78,11 +80,12 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
         decoder = partial(self.decoder, embeddings=self._emphasised() if hold_melody else None)
         passages = []
         for song, bars in enumerate(songs):
+            primer = primers[song] if primers and hold_melody else []
             length = len(bars) if self.interleaved else SEGMENT_BARS
             for first in range(0, len(bars), length):
                 part = bars[first : first + length]
                 performer = Performer(
-                    self.tokenizer, part, styles[song], self.interleaved, hold_melody, self.config.instrument
+                    self.tokenizer, part, styles[song], self.interleaved, hold_melody, self.config.instrument, primer
                 )
                 random = np.random.default_rng(None if seed is None else [seed, first, *_fingerprint(part)])
                 passages.append((song, performer, Sampler(temperature, top_p, random)))
@@ -215,14 +218,23 @@ class ArrangerVaeModel(ArrangerModel):
         return mean, log_variance
 
     def forward(
-        self, input_ids: Tensor, reference_ids: Tensor, labels: Tensor | None = None, kl_weight: float = 1.0
+        self,
+        input_ids: Tensor,
+        reference_ids: Tensor,
+        labels: Tensor | None = None,
+        kl_weight: float = 1.0,
+        textures: Tensor | None = None,
     ) -> ArrangerOutput:
+        """`textures` [sequences, 3] are the references', in deviations from the usual."""
         mean, log_variance = self.posterior(reference_ids)
         latent = mean + torch.randn_like(mean) * (log_variance / 2).exp() if self.training else mean
         output = self._decode(input_ids, labels, style=self._style(latent))
         if output.loss is not None:
             divergence = ((mean**2 + log_variance.exp() - 1 - log_variance) / 2).mean(0)
             output.loss = output.loss + kl_weight * divergence.clamp(min=self.config.free_bits).mean()
+        if output.loss is not None and textures is not None:
+            misses = F.smooth_l1_loss(mean[:, :_TEXTURES] / _TEXTURE_SCALE, textures)
+            output.loss = output.loss + self.config.texture_weight * misses
         return output
 
     def _conditions(self, passages: list[list[Bar]], references: Sequence[Tensor] | None) -> dict[str, Tensor]:
@@ -231,6 +243,9 @@ class ArrangerVaeModel(ArrangerModel):
         for latent, segments in zip(latents, references or [], strict=False):
             means = [self.posterior(batch.to(self.device))[0] for batch in segments.split(BATCH_SIZE)]
             latent.copy_(torch.cat(means).mean(0))
+        if self.config.texture_weight:
+            textures = latents[:, :_TEXTURES].clamp(-2.5 * _TEXTURE_SCALE, 2.5 * _TEXTURE_SCALE)
+            latents[:, :_TEXTURES] = textures * getattr(self.generation_config, "texture_emphasis", 1.0)
         return {"style": self._style(latents)}
 
     def _style(self, latent: Tensor) -> Tensor:
