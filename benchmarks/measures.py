@@ -31,14 +31,14 @@ def librosa_chroma(samples):
     return ((frames - frames.mean(1, keepdims=True)) / (frames.std(1, keepdims=True) + 1e-9)).astype(np.float32)
 
 
-def essentia_distance(song, cover):
-    """Essentia's Qmax over librosa's constant-Q chroma: nothing of it is ours.
+def essentia_distance(song, cover, own_key):
+    """Essentia's recurrences and path.
 
     Its percentile is zero when it falls exactly on a frame, hence the 0.1001.
     """
     from essentia.standard import ChromaCrossSimilarity, CoverSongSimilarity
 
-    recurrences = ChromaCrossSimilarity(frameStackSize=9, frameStackStride=1, binarizePercentile=0.1001, oti=True)(
+    recurrences = ChromaCrossSimilarity(frameStackSize=9, frameStackStride=1, binarizePercentile=0.1001, oti=own_key)(
         cover, song
     )
     return CoverSongSimilarity(disOnset=0.5, disExtension=0.5, alignmentType="serra09", distanceType="asymmetric")(
@@ -59,10 +59,10 @@ def ranking(data):
 def agreement(data):
     folder, rows = data / "recordings/clips", []
     for path in sorted(folder.glob("pop2piano/*")):
-        song, cover = Piece(folder / "song" / path.name).sound(), Piece(path).sound()
-        ours, theirs = ([chroma(each) for each in (song, cover)] for chroma in (qmax.chroma, librosa_chroma))
-        rows.append([qmax.qmax_distance(*ours), essentia_distance(*ours), essentia_distance(*theirs)])
-    for column, what in ((1, "on the same chroma"), (2, "on librosa's chroma at its defaults")):
+        song, cover = (qmax.chroma(Piece(each).sound()) for each in (folder / "song" / path.name, path))
+        in_our_keys = min(essentia_distance(song, moved, False) for moved in qmax.in_likely_keys(song, cover))
+        rows.append([qmax.qmax_distance(song, cover), in_our_keys, essentia_distance(song, cover, True)])
+    for column, what in ((1, "in the same keys"), (2, "in the one key that it picks")):
         yield [
             f"Rank correlation with Essentia's Qmax {what}",
             f"{spearmanr(*np.transpose(rows)[[0, column]]).statistic:.3f}",

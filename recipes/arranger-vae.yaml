@@ -9,7 +9,7 @@ config:
   reference: same
   texture_weight: 0.5
 generation:
-  texture_emphasis: 2.0
+  texture_emphasis: 2.5
 augmentation:
   transpose: 6
   other_metre: 0.2

@@ -25,9 +25,14 @@ def qmax_distance(song: np.ndarray, cover: np.ndarray) -> float | None:
     """Both are from `chroma`. None where either is silent or too short to stack, or nothing at all is alike."""
     if min(len(song), len(cover)) < STACK + 2 or not (song.any() and cover.any()):
         return None
-    shift = max(range(12), key=lambda shift: song.mean(0) @ np.roll(cover.mean(0), shift))
-    longest = longest_match(_recurrences(_stacked(song), _stacked(np.roll(cover, shift, 1))))
+    longest = max(longest_match(_recurrences(_stacked(song), _stacked(moved))) for moved in in_likely_keys(song, cover))
     return float(np.sqrt(len(song)) / longest) if longest else None
+
+
+def in_likely_keys(song: np.ndarray, cover: np.ndarray) -> list[np.ndarray]:
+    """The cover in the two keys whose mean chroma is most like the song's. The first alone is often a fifth out."""
+    shifts = sorted(range(12), key=lambda shift: -song.mean(0) @ np.roll(cover.mean(0), shift))
+    return [np.roll(cover, shift, 1) for shift in shifts[:2]]
 
 
 def longest_match(rows: Iterator[np.ndarray]) -> float:

@@ -20,7 +20,7 @@ class Performer:
     `allowed` holds the tokens that may extend `row`; it is empty when the passage is over. `unread` are
     the finished rows that the model has yet to see. With `hold_melody`, every melody note is played and
     nothing is struck above it, and only the melody plays where there is no chord. `familiar` is the token that came
-    at this point when the passage was first played. `primer` is read before the passage, and stays in its context.
+    at this point when the passage was first played.
     """
 
     def __init__(
@@ -31,7 +31,6 @@ class Performer:
         interleaved: bool,
         hold_melody: bool,
         instrument: str,
-        primer: Sequence[Row] = (),
     ):
         self.tokenizer, self.vocabulary = tokenizer, tokenizer.vocabulary
         self.bars, self.style = bars, style
@@ -41,8 +40,7 @@ class Performer:
         self._played: dict[int, list[Strike]] = {}  # by the identity of each bar
         self.performance: list[Row] = []
         self.row: Row = []
-        self.primer = list(primer)
-        self.unread = tokenizer.opening(style, bars[0]) + self.primer
+        self.unread = tokenizer.opening(style, bars[0])
         self._rows_by_bar: list[list[Row]] = []
         self._script = self._play()
         self.allowed: Sequence[int] = next(self._script)
@@ -56,12 +54,11 @@ class Performer:
 
     def recall(self, most_rows: int) -> None:
         """For a cleared cache: make the opening and the latest whole bars unread again."""
-        most_rows -= len(self.primer) // 2
         first, rows = len(self._rows_by_bar) - 1, self._rows_by_bar[-1]
         while first and len(rows) + len(self._rows_by_bar[first - 1]) <= most_rows:
             first -= 1
             rows = self._rows_by_bar[first] + rows
-        self.unread = self.tokenizer.opening(self.style, self.bars[first]) + self.primer + rows[-most_rows:]
+        self.unread = self.tokenizer.opening(self.style, self.bars[first]) + rows[-most_rows:]
 
     def _play(self) -> Generator[Sequence[int], int, None]:
         for bar in self.bars:

@@ -63,7 +63,6 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
         songs: Sequence[list[Bar]],
         styles: Sequence[str | None],
         reference_ids: Sequence[Tensor] | None = None,
-        primers: Sequence[list[Row]] | None = None,
         *,
         seed: int | None = None,
         temperature: float | None = None,
@@ -80,12 +79,11 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
         decoder = partial(self.decoder, embeddings=self._emphasised() if hold_melody else None)
         passages = []
         for song, bars in enumerate(songs):
-            primer = primers[song] if primers and hold_melody else []
             length = len(bars) if self.interleaved else SEGMENT_BARS
             for first in range(0, len(bars), length):
                 part = bars[first : first + length]
                 performer = Performer(
-                    self.tokenizer, part, styles[song], self.interleaved, hold_melody, self.config.instrument, primer
+                    self.tokenizer, part, styles[song], self.interleaved, hold_melody, self.config.instrument
                 )
                 random = np.random.default_rng(None if seed is None else [seed, first, *_fingerprint(part)])
                 passages.append((song, performer, Sampler(temperature, top_p, random)))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from transformers import BatchFeature, ProcessorMixin
@@ -70,10 +69,8 @@ class ArrangerProcessor(ProcessorMixin):
         }
         if isinstance(like, Arrangement):
             inputs["reference_ids"] = [self.reference_ids(like)] * len(sheets)
-            inputs["primers"] = [self._primer(like)] * len(sheets)
         elif like is not None:
             inputs["reference_ids"] = [self.reference_ids(reference) for reference in like]
-            inputs["primers"] = [self._primer(reference) for reference in like]
         return BatchFeature(inputs)
 
     def known_style(self, style: str | None) -> str | None:
@@ -149,17 +146,6 @@ class ArrangerProcessor(ProcessorMixin):
         bars = self._bars(LeadSheet(reference.sheet.grid, [], []), reference.melody + reference.accompaniment)
         bars[-1].last = False
         return bars
-
-    def _primer(self, reference: Arrangement) -> list[Row]:
-        """The few bars of a reference that are most like the whole of it, as the decoder would have played them."""
-        bars = [bar for bar in self._bars(reference.sheet, reference.notes) if bar.performance]
-        bars[-1].last = False
-        counts = np.array([(len({s.tick for s in bar.performance}), len(bar.performance) / 2) for bar in bars])
-        rows = [self.speller.sequence([replace(bar, energy=None)], None, True)[0][1:] for bar in bars]
-        length = min(max(int(self.max_rows / 3 / np.mean(list(map(len, rows)))), 1), len(bars))
-        windows = np.lib.stride_tricks.sliding_window_view(counts, length, 0)
-        first = int(np.abs(windows.mean(2) - counts.mean(0)).sum(1).argmin())
-        return [row for bar in rows[first : first + length] for row in bar][: self.max_rows // 2]
 
     def _batch(self, sequences: list[list[Row]]) -> Tensor:
         return padded([rows[: self.max_rows] for rows in sequences])
