@@ -1,6 +1,6 @@
 """Whether covers can be played and read: whole songs, odd metres and lead sheets, checked by other readers.
 
-python benchmarks/playable.py DATA [--formats]
+python benchmarks/playable.py DATA [--odd | --formats]
 """
 
 import time
@@ -96,10 +96,10 @@ def song_rows(data, make_cover, verdicts):
 
 
 def odd_metre_rows(data, make_cover, verdicts):
-    """Each tune once: half as MIDI and half as MusicXML."""
+    """Each tune once: half as MIDI and half as MusicXML. Three of the MIDI files are empty."""
     kept, with_left_hand = [], []
     for number, path in enumerate(sorted(data.glob("leadsheets/odd-metres/*.mid"))):
-        cover = make_cover(path.with_suffix(".musicxml") if number % 2 else path)
+        cover = make_cover(path.with_suffix(".musicxml") if number % 2 or path.stat().st_size < 200 else path)
         changes = cover.to_pretty_midi().time_signature_changes
         kept.append({f"{each.numerator}-{each.denominator}" for each in changes} >= {path.stem.split("_")[0]})
         kept[-1] &= path.stem.startswith(f"{cover.sheet.grid.metre.count}-")
@@ -138,12 +138,16 @@ def format_rows(data):
 
 
 def main():
-    given = arguments(__doc__, formats="only the MIDI and MusicXML test suites, and the lead sheets")
+    given = arguments(
+        __doc__, formats="only the MIDI and MusicXML test suites, and the lead sheets", odd="only the odd metres"
+    )
     warnings.simplefilter("ignore")
     make_cover, verdicts, rows = hf_covers.pipeline(seed=0), [], []
     if given.formats:
         table("The format test suites", ["Suite", "Outcome", "Files", "Which"], format_rows(given.data))
         rows += lead_sheet_rows(given.data, verdicts)
+    elif given.odd:
+        rows += odd_metre_rows(given.data, make_cover, verdicts)
     else:
         header = ["Song", "Windows with a note", "Lesser hand", "Within reach", "Guitar shapes", "Velocity deviation"]
         table(
@@ -151,7 +155,6 @@ def main():
             [*header, "Easy over full: piano, guitar", "Fingering and MusicXML"],
             list(song_rows(given.data, make_cover, verdicts)),
         )
-        rows += odd_metre_rows(given.data, make_cover, verdicts)
     table(
         "Scores",
         ["Measure", "Result"],

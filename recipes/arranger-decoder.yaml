@@ -7,7 +7,7 @@ config:
 generation:
   temperature: 1.0
   top_p: 0.97
-  style_emphasis: 2.3
+  style_emphasis: 2.7
   energy_emphasis: 1.6
 augmentation:
   transpose: 6

@@ -7,7 +7,7 @@ output_dir: runs/arranger-seq2seq
 config:
   styles: [balanced, sparse, rich]
 generation:
-  style_emphasis: 3.6
+  style_emphasis: 4.2
 augmentation:
   transpose: 6
   other_metre: 0.2

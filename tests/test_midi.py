@@ -113,6 +113,16 @@ def test_a_grouping_is_taken_from_the_tune(metre):
     assert hf_covers.lead_sheet(data).grid.metre == Metre.parse(metre)
 
 
+def test_a_tune_that_slips_from_its_bars_keeps_its_metre():
+    melody = [
+        note.timed(note.start + index // 4 / 16, note.end + index // 4 / 16)
+        for index, note in enumerate(tune(16, metre="7/8").melody)
+    ]
+    sheet = hf_covers.lead_sheet(midi_file([signature(7, 8), *note_events(melody)]))
+    assert {str(metre) for metre in sheet.grid.metres} == {"7/8"}
+    assert sheet.melody[45].start == pytest.approx(15 * 3.5, abs=0.1)
+
+
 def test_a_stated_grouping_overrules_the_tune():
     data = midi_file([signature(7, 8), *note_events(tune(metre="2+2+3/8").melody)])
     assert hf_covers.lead_sheet(data, metre="3+2+2/8").grid.metre.groups == (3, 2, 2)

@@ -80,7 +80,14 @@ def _true_grid(song: Score, timing: Timing, blocks: list[Chord] | None) -> BeatG
     if in_time and has_bars and timing.metre and timing == Timing(metre=timing.metre):
         return _rebarred(song.grid, timing.metre)
 
-    if timing.beats is None:
+    if has_bars and song.grid.metre != Metre() and timing == Timing():
+        # Someone chose this metre, so the notes have only slipped from it, as they do where grace notes take time.
+        metre, downbeat = (
+            song.grid.metre,
+            float(song.grid.to_seconds(song.grid.bar_lines[song.grid.metres.index(song.grid.metre)])),
+        )
+        timing = Timing(metre, song.grid.bpm / tempo_unit(metre), downbeat)
+    elif timing.beats is None:
         metre = timing.metre or (song.grid.metre if in_time and has_bars else None)
         tempo = timing.tempo or (song.grid.bpm / (tempo_unit(metre) if metre else 1) if in_tempo else None)
         timing = replace(timing, metre=metre, tempo=tempo)

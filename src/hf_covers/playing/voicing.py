@@ -11,7 +11,7 @@ from ..music import LeadSheet, Note
 from ..music.note import BREATH, PIANO_KEYS, legato, one_finger_a_key
 
 _SHORTEST = 0.2  # beats: a note cut shorter than this is not worth striking
-_LOWEST_TENTH, _LOWEST_MIDDLE, _HIGHEST_MIDDLE = 57, 62, 86  # MIDI pitches of the melody's quantiles
+_LOWEST_TENTH, _LOWEST_MIDDLE, _HIGHEST_MIDDLE = 59, 66, 86  # MIDI pitches of the melody's quantiles
 
 
 def fold_under(melody: list[Note], accompaniment: Sequence[Note]) -> list[Note]:
@@ -38,6 +38,17 @@ def clear_above(melody: list[Note], accompaniment: Sequence[Note]) -> list[Note]
         if end == note.end or end - note.start >= _SHORTEST:
             cleared.append(note.timed(note.start, end))
     return one_finger_a_key(cleared)
+
+
+def joined(accompaniment: list[Note], sheet: LeadSheet) -> list[Note]:
+    """Hold each note to the next strike or the next pulse, as fingers do, but never into another chord."""
+    stops = sorted({*(note.start for note in accompaniment), *sheet.grid.pulse_lines})
+    changes = sorted({*(chord.start for chord in sheet.chords), *(chord.end for chord in sheet.chords), math.inf})
+    held = []
+    for note in accompaniment:
+        stop = stops[min(bisect_left(stops, note.end - 1e-6), len(stops) - 1)]
+        held.append(note.timed(note.start, max(note.end, min(stop, changes[bisect_right(changes, note.start)]))))
+    return held
 
 
 def in_piano_register(sheet: LeadSheet) -> LeadSheet:

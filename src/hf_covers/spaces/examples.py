@@ -25,7 +25,7 @@ def write_ode_to_joy(folder: Path, soundfonts: Sequence[str] = ()) -> LeadSheet:
         melody.append(Note(beat, beat := beat + int(word[1]) / 2, _PITCHES[word[0]]))
     sheet = LeadSheet(grid, melody, read_chart(_CHART, grid), title="Ode to Joy")
     sheet.save(folder / "ode-to-joy.musicxml")
-    write_audio(rendered_song(sheet, 4, soundfonts), RATE, folder / "ode-to-joy.mp3")
+    write_audio(rendered_song(sheet, 11, soundfonts), RATE, folder / "ode-to-joy.mp3")
     return sheet
 
 
