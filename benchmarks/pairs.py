@@ -1,18 +1,23 @@
 """How well and how fast `prepare` aligns pairs.
 
-    python benchmarks/pairs.py DATA [--speed]
+    python benchmarks/pairs.py DATA [--speed | --memory]
 
 docs/benchmarks.md says what DATA holds.
 """
 
+import shutil
 import time
 from dataclasses import replace
 from itertools import permutations
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import arguments, demo_notes, song_channel, table
+from common import arguments, demo_notes, peak_gigabytes, song_channel, table
 
 from hf_covers.data.pairs.alignment import align
+from hf_covers.data.pairs.building import prepare
+from hf_covers.data.pairs.listing import Pair
 from hf_covers.data.pairs.preparation import LOWEST_MATCH
 from hf_covers.listening.evidence import RATE, from_audio
 from hf_covers.listening.recording import normalised
@@ -98,9 +103,6 @@ def filtering(pairs, others):
 
 def speed(pairs):
     """The excerpts, joined into one pair of about three minutes."""
-    from pathlib import Path
-    from tempfile import TemporaryDirectory
-
     import soxr
 
     from hf_covers import BeatGrid, Metre
@@ -134,8 +136,24 @@ def speed(pairs):
             yield [label, f"{time.perf_counter() - began:.1f} s{accurate}"]
 
 
+def memory():
+    """Of the process that writes the dataset, with the work shared between all cores."""
+    example = Path(__file__).parent.parent / "examples/ode-to-joy.mp3"
+    with TemporaryDirectory() as name:
+        for count in (2, 20):
+            songs = [shutil.copy(example, Path(name, f"{count}-{index}.mp3")) for index in range(count)]
+            pairs = [Pair(song.stem, song, example.with_suffix(".musicxml")) for song in songs]
+            kept = sum(not row["dropped"] for row in prepare(pairs, Path(name, "dataset")))
+            yield [f"{kept} pairs", peak_gigabytes()]
+
+
 def main():
-    given = arguments(__doc__, speed="time a three-minute pair beside synctoolbox's own recipe")
+    given = arguments(
+        __doc__, speed="time a three-minute pair beside synctoolbox's own recipe", memory="prepare 2 pairs, then 20"
+    )
+    if given.memory:
+        table("Peak memory", ["", ""], list(memory()))
+        return
     folders = sorted(given.data.glob("pairs/human/*/preprocessed"))
     pairs = [(song_channel(folder / "play.mp3", RATE), demo_notes(folder / "notes.json")) for folder in folders]
     if given.speed:

@@ -7,7 +7,8 @@ config:
 generation:
   temperature: 1.0
   top_p: 0.97
-  style_emphasis: 2.7
+  style_emphasis: 2.3
+  style_energy: {sparse: -0.3, rich: 0.3}
   energy_emphasis: 1.6
 augmentation:
   transpose: 6

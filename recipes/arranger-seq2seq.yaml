@@ -7,7 +7,8 @@ output_dir: runs/arranger-seq2seq
 config:
   styles: [balanced, sparse, rich]
 generation:
-  style_emphasis: 4.2
+  style_emphasis: 2.6
+  style_energy: {sparse: -0.5, rich: 0.5}
 augmentation:
   transpose: 6
   other_metre: 0.2

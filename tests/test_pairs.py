@@ -193,6 +193,12 @@ def test_greeksong2piano_from_a_faulty_list_to_load_dataset(media, tmp_path):
     urls = [f"https://www.youtube.com/watch?v={name}" for name in ("song0000002", "cover000002")]
     assert (tmp_path / "set/downloads.txt").read_text().split() == urls
 
+    for name in ("-over000003.mid", "song0000001.txt"):
+        (tmp_path / "media" / name).unlink()
+    whole = builder(tmp_path / "list", tmp_path / "media", cache_dir=str(tmp_path / "cache"))
+    whole.download_and_prepare()
+    assert [row["audio"] for split in whole.as_dataset().values() for row in split] == [rows[0]["audio"]]
+
     bare = builder(tmp_path / "list", cache_dir=str(tmp_path / "cache"))
     bare.download_and_prepare()
     listed = {row["id"]: row for split in bare.as_dataset().values() for row in split}

@@ -73,7 +73,7 @@ class SoundFont:
             compressed = kind & _COMPRESSED
             stored = read_audio(BytesIO(self._data[start:end]), rate) if compressed else None
             plain = np.frombuffer(self._data[2 * start : 2 * end], "<i2") if stored is None else stored * 32768
-            self._decoded[start] = ((plain - plain.mean()) / 32768).astype(np.float32)
+            self._decoded[start] = (plain / 32768).astype(np.float32)
         origin = 0 if kind & _COMPRESSED else start
         first, last = (
             loop[0] - origin + amount(2) + 32768 * amount(45),

@@ -82,11 +82,8 @@ def _true_grid(song: Score, timing: Timing, blocks: list[Chord] | None) -> BeatG
 
     if has_bars and song.grid.metre != Metre() and timing == Timing():
         # Someone chose this metre, so the notes have only slipped from it, as they do where grace notes take time.
-        metre, downbeat = (
-            song.grid.metre,
-            float(song.grid.to_seconds(song.grid.bar_lines[song.grid.metres.index(song.grid.metre)])),
-        )
-        timing = Timing(metre, song.grid.bpm / tempo_unit(metre), downbeat)
+        own, grid = song.grid.metre, song.grid
+        timing = Timing(own, grid.bpm / tempo_unit(own), float(grid.to_seconds(grid.bar_lines[grid.metres.index(own)])))
     elif timing.beats is None:
         metre = timing.metre or (song.grid.metre if in_time and has_bars else None)
         tempo = timing.tempo or (song.grid.bpm / (tempo_unit(metre) if metre else 1) if in_tempo else None)

@@ -143,7 +143,9 @@ class PublishedDataset(datasets.GeneratorBasedBuilder):
         if not any(shards.values()):
             raise InputError(f"no pair could be prepared; {folder / MISSING} names the missing files")
         self._splits = datasets.load_dataset(str(folder), self.config.name, streaming=True)
-        self.info.features = next(iter(self._splits.values())).features
+        self.info.features = features = next(iter(self._splits.values())).features.copy()
+        if "audio" in features:  # as an `Audio`, storing it would need torchcodec
+            features["audio"] = {"bytes": datasets.Value("binary"), "path": datasets.Value("string")}
         return [datasets.SplitGenerator(split, {"split": split}) for split in self._splits]
 
     def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, Any]]]:

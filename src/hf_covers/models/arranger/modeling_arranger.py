@@ -121,6 +121,11 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
             if ids:
                 centre = table[ids[0] if name == "style_emphasis" else vocabulary.energy.id(64)]
                 table[ids] = centre + getattr(settings, name, 1.0) * (table[ids] - centre)
+        for style, share in getattr(settings, "style_energy", {}).items():
+            if vocabulary.grouped and style in vocabulary.style:
+                table[vocabulary.style[style]] += share * (
+                    table[vocabulary.energy.id(96)] - table[vocabulary.energy.id(32)]
+                )
         return table
 
     def _conditions(self, passages: list[list[Bar]], references: Sequence[Tensor] | None) -> dict[str, Tensor]:
