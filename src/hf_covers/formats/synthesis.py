@@ -34,7 +34,6 @@ def render(music: LeadSheet | Cover, rate: int = RATE) -> np.ndarray:
 
 def render_notes(notes: Sequence[Note], program: int, rate: int, soundfont: str | None = None) -> np.ndarray:
     """`notes` are timed in seconds, and `program` is General MIDI's, or `DRUMS`."""
-    from scipy.signal import butter, sosfilt  # slow to import
 
     font = _open(soundfont or os.environ.get(SOUNDFONT_VARIABLE) or str(files("pretty_midi") / "TimGM6mb.sf2"))
     zones = font.zones(DRUM_BANK, 0) if program == DRUMS else font.zones(0, program)
@@ -47,7 +46,6 @@ def render_notes(notes: Sequence[Note], program: int, rate: int, soundfont: str 
             played = [n for n in strikes if plays(instrument, pitch, n.velocity) and plays(preset, pitch, n.velocity)]
             if played:
                 _add(mix, font.voice(preset, instrument, pitch), played, rate)
-    mix = sosfilt(butter(1, 15, "high", fs=rate, output="sos").astype(np.float32), mix)  # some samples have an offset
     mix *= _PEAK / max(mix.max(), -mix.min(), 1e-9)
     return mix
 

@@ -12,7 +12,7 @@ from . import band
 from .voice import sung
 
 RATE = 22_050
-_LEADS = (21, 22, 40, 53, 54, 56, 65, 68, 71, 73, 80, 85)  # General MIDI programs, for songs without a voice
+_LEADS = (21, 22, 40, 53, 54, 56, 66, 68, 71, 73, 80, 85)  # General MIDI programs, for songs without a voice
 _TAIL = 1.0  # seconds
 
 
