@@ -16,7 +16,7 @@ from common import arguments, demo_notes, peak_gigabytes, repeated, table
 from peer import TOKENS, Peer, random_checkpoint
 
 import hf_covers
-from hf_covers import BeatGrid, Metre
+from hf_covers import BeatGrid, Metre, Tempo
 from hf_covers.formats.audio import read_audio, write_audio
 from hf_covers.models.song2cover import Song2CoverProcessor
 from hf_covers.models.song2cover.decoding import decode
@@ -45,12 +45,13 @@ def race(label, path, peer, make_cover):
 def sameness(path, peer, make_cover):
     """Ours are given the port's beats, and then its features."""
     steps, model = peer.inputs["beatsteps"][0].numpy().astype(float), make_cover.model
-    steps = np.round(steps[: len(steps) // 8 * 8 - 8] * 22050 + 0.5) / 22050 + 1e-7  # mid-sample, clear of rounding
-    samples = samples_of(path, 22050)
+    steps = steps[: (len(steps) - 1) // 8 * 8 + 1]  # whole segments, and the port's empty one after them
+    steps = (np.round(steps * 22050) + np.linspace(0.1, 0.9, len(steps))) / 22050  # between samples, clear of rounding
+    samples, lines = samples_of(path, 22050), steps[::8]
     padded, _ = peer.extractor.preprocess_mel(samples[int(steps[0] * 22050) :], steps - steps[0])
-    theirs = np.log(peer.extractor.mel_spectrogram(padded).clip(1e-6)).transpose(0, 2, 1)
-    lines = np.append(steps, 2 * steps[-1] - steps[-2])[::8]
-    grid = BeatGrid.through(4 * np.arange(len(lines)), lines, [Metre()] * (len(lines) - 1))
+    theirs = np.log(peer.extractor.mel_spectrogram(padded[:-1]).clip(1e-6)).transpose(0, 2, 1)
+    tempos = tuple(Tempo(4 * index, 240 / length) for index, length in enumerate(np.diff(lines)))
+    grid = BeatGrid(tempos, (Metre(),) * len(tempos), lines[0])
     gaps = np.abs(make_cover.processor(samples, 22050, grid)["input_features"].numpy() - theirs)
     tokens = model.generate(peer.inputs["input_features"], precision="float32")
     return [
@@ -115,10 +116,14 @@ def main():
         peer.cover(clip)
         rows = [race("A 20-second clip", clip, peer, make_cover), race("A whole song", song, peer, make_cover)]
         checks = sameness(song, peer, make_cover) + labels_come_back(given.data)
-        for model in (peer.model, make_cover.model):
-            head = model.lm_head.weight
-            with torch.no_grad():  # now and then the end wins, as in a real cover
-                head[END] = torch.randn(head.shape[1], generator=torch.Generator().manual_seed(0)) * 2 * head.std()
+        # The token that first comes nearest to half-way, on average, becomes the end.
+        firsts = {
+            int(token): (peer.tokens == token).cumsum(1).eq(0).sum(1).float().mean() for token in peer.tokens.unique()
+        }
+        ending = min(firsts.keys() - {0}, key=lambda token: abs(firsts[token] - TOKENS / 2))
+        with torch.no_grad():
+            for head in (peer.model.lm_head.weight, make_cover.model.lm_head.weight):
+                head[[END, ending]] = head[[ending, END]]
         rows.append(race("Segments of uneven length", song, peer, make_cover))
         lengths = (peer.tokens != 0).sum(1)
         checks.append(
