@@ -49,7 +49,7 @@ def crowd(visitor, folder):
     clients = [visitor() for _ in range(VISITORS)]
 
     def request(client, number):
-        path, pitch = folder / f"{number}.mid", 62 + number % 23
+        path, pitch = folder / f"{number}.mid", 66 + number % 19
         sheet = LeadSheet(BeatGrid.steady(120, [Metre()]), [Note(0, 4, pitch)], [Chord(0, 4, 0)])
         sheet.save(path) if number % 5 else path.write_text("no song")
         try:
