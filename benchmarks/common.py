@@ -3,6 +3,7 @@
 import argparse
 import json
 import resource
+import time
 from pathlib import Path
 
 import av
@@ -28,6 +29,12 @@ def table(title, header, rows):
     for cells in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, cells)) + " |")
     print(flush=True)
+
+
+def seconds(run, *words, **options):
+    began = time.perf_counter()
+    run(*words, **options)
+    return time.perf_counter() - began
 
 
 def whole_songs(data):

@@ -6,13 +6,12 @@
 The port needs `pip install essentia resampy`. With `--model`, the precisions are compared instead.
 """
 
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
-from common import arguments, demo_notes, peak_gigabytes, repeated, table
+from common import arguments, demo_notes, peak_gigabytes, repeated, seconds, table
 from peer import TOKENS, Peer, random_checkpoint
 
 import hf_covers
@@ -23,12 +22,6 @@ from hf_covers.models.song2cover.decoding import decode
 from hf_covers.models.song2cover.tokenization_song2cover import END
 
 SONG = "recordings/songs/fantasma.mp3"
-
-
-def seconds(run):
-    began = time.perf_counter()
-    run()
-    return time.perf_counter() - began
 
 
 def samples_of(path, rate):

@@ -17,8 +17,8 @@ from scipy.stats import spearmanr
 import hf_covers
 from hf_covers.evaluation.measuring import Evaluator
 from hf_covers.evaluation.pieces import Piece
-from hf_covers.listening.evidence import RATE
 from hf_covers.metrics import qmax
+from hf_covers.models.listener import RATE
 
 SONG = "recordings/songs/fantasma.mp3"
 MEASURE = Evaluator(only=["mca", "qmax"])

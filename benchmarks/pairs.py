@@ -19,8 +19,9 @@ from hf_covers.data.pairs.alignment import align
 from hf_covers.data.pairs.building import prepare
 from hf_covers.data.pairs.listing import Pair
 from hf_covers.data.pairs.preparation import LOWEST_MATCH
-from hf_covers.listening.evidence import RATE, from_audio
+from hf_covers.listening.evidence import listen
 from hf_covers.listening.recording import normalised
+from hf_covers.models.listener import RATE
 
 BENDS = ((3, 1.15, 0.0), (-4, 1.08, 2.0), (6, 1.25, 4.0))  # semitones, slowing, and the phase of the bend
 
@@ -36,7 +37,7 @@ def bent(notes, semitones, slowing, phase):
 
 def ours(samples, notes):
     samples = normalised(samples, RATE)
-    found = align(samples, from_audio(samples), notes)
+    found = align(samples, listen(samples, melody=False), notes)
     return found.shift, found.warped(notes), found.match
 
 

@@ -14,21 +14,24 @@ import numpy as np
 from common import arguments, demo_notes, of_notes, song_channel, table
 
 import hf_covers
+from hf_covers.checkpoints import cover_model_names
 from hf_covers.evaluation.measuring import Evaluator, textures_of
 from hf_covers.evaluation.pieces import Piece
-from hf_covers.listening.evidence import RATE
 from hf_covers.metrics.intervals import Estimate
 from hf_covers.metrics.playability import on_the_piano
 from hf_covers.metrics.texture import overlap
+from hf_covers.models.listener import RATE
 
 PAGE = Path(__file__).parent.parent / "docs/scoreboard.md"
 BEGIN, END = "<!-- made by benchmarks/scoreboard.py -->\n", "<!-- end -->"
-MODELS = {name: hf_covers.pipeline(name, seed=0) for name in hf_covers.checkpoint_names()}
+MODELS = {name: hf_covers.pipeline(name, seed=0) for name in cover_model_names()}
 
 
-def ours(song):
-    sheet = hf_covers.lead_sheet(song)
-    return {name: Piece(make_cover(sheet)) for name, make_cover in MODELS.items()}
+def ours(song, recorded=True):
+    """The arrangers share one lead sheet. The direct route needs a recording."""
+    sheet, direct = hf_covers.lead_sheet(song), [name for name in MODELS if name.startswith("song2")]
+    sources = {name: song if name in direct else sheet for name in MODELS if recorded or name not in direct}
+    return {name: Piece(MODELS[name](source)) for name, source in sources.items()}
 
 
 def clips(data, step):
@@ -68,7 +71,7 @@ def textures(data, step):
     for path in paths:
         systems = {"A person": "human", "Pop2Piano": "pop2piano", "PiCoGen2": "picogen2"}
         covers = {name: Piece(path.with_stem(stem)) for name, stem in systems.items()}
-        for name, cover in (covers | ours(path)).items():
+        for name, cover in (covers | ours(path, recorded=False)).items():
             made[name] += textures_of(cover)
             playable[name].append(None if "guitar" in name else on_the_piano(cover.notes))
     rows = []

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from common import arguments, peak_gigabytes, table
+from common import arguments, peak_gigabytes, seconds, table
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
-from speed import SONG, WARM_UP, seconds
+from speed import SONG, WARM_UP
 
 import hf_covers
 from hf_covers import BeatGrid, Chord, LeadSheet, Metre, Note

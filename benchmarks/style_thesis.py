@@ -37,7 +37,7 @@ VARIANTS = {
     "Model 1": (1, ""),
     "Model 1, style in every bar": (1, "--config.style_every_bar true"),
     "Model 1, no chords": (1, "--config.use_chords false"),
-    "Model 2": (2, "--config.num_encoder_layers 1"),
+    "Model 2": (2, "--config.num_encoder_layers 1 --config.style_every_bar true"),
     "Model 3": (3, "--config.num_encoder_layers 1"),
     "Model 3, adjacent": (3, "--config.num_encoder_layers 1 --config.reference adjacent"),
 }

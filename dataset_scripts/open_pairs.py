@@ -11,7 +11,8 @@ from pathlib import Path
 from hf_covers import InputError
 from hf_covers.data.corpus import read_corpora
 from hf_covers.data.pairs.storage import SPLITS, check_destination
-from hf_covers.data.pairs.synthetic import write_open_pairs
+from hf_covers.data.pairs.synthetic import Rendering, write_open_pairs
+from hf_covers.data.pop909 import corrected
 
 
 def main() -> None:
@@ -23,13 +24,19 @@ def main() -> None:
     parser.add_argument("--takes", type=int, default=1, help="renderings of each piece")
     parser.add_argument("--limit", type=int, help="pieces in each split of each corpus; default: all")
     parser.add_argument("--soundfont", action="append", default=[], help="a General MIDI SoundFont; may be repeated")
+    parser.add_argument("--corrections", type=Path, metavar="POP909_CL", help="take chords and bars from POP909-CL")
+    parser.add_argument(
+        "--own-backing", type=float, default=0, metavar="SHARE", help="of the songs that play their cover's notes too"
+    )
     parser.add_argument("--workers", type=int, default=-1, help="default: one a core")
     given = parser.parse_args()
     try:
         check_destination(given.output)
         corpus = read_corpora(given.corpora, given.instrument, SPLITS, given.limit)
-        options = {"bars": given.bars, "takes": given.takes, "soundfonts": given.soundfont, "workers": given.workers}
-        write_open_pairs(corpus, given.instrument, given.output, **options)
+        if given.corrections:
+            corpus = {split: [corrected(song, given.corrections) for song in corpus[split]] for split in corpus}
+        rendering = Rendering(given.bars, given.soundfont, given.own_backing)
+        write_open_pairs(corpus, given.instrument, given.output, rendering, given.takes, given.workers)
     except InputError as error:
         sys.exit(f"{parser.prog}: {error}")
 

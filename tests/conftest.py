@@ -10,7 +10,7 @@ import torch
 from making import played, tiny_song2cover, tune
 
 import hf_covers
-from hf_covers.data.pairs.synthetic import write_open_pairs
+from hf_covers.data.pairs.synthetic import Rendering, write_open_pairs
 from hf_covers.data.rendering import RATE, rendered_song
 from hf_covers.formats.audio import write_audio
 from hf_covers_cli.main import main
@@ -49,7 +49,7 @@ def tiny_checkpoint(tmp_path_factory):
 def pairs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pairs") / "guitar"
     pieces = [played(replace(tune(2), title=str(number)), "Maria") for number in range(4)]
-    write_open_pairs({"train": pieces[:3], "validation": pieces[3:]}, "guitar", folder, workers=1)
+    write_open_pairs({"train": pieces[:3], "validation": pieces[3:]}, "guitar", folder, Rendering(), workers=1)
     return folder
 
 

@@ -11,6 +11,7 @@ from hf_covers import BeatGrid, InputError, Metre, Note
 from hf_covers.metrics.fidelity import chord_agreement
 from hf_covers.metrics.texture import texture
 from hf_covers.models.arranger import MODEL_TYPES, ArrangerProcessor
+from hf_covers.models.arranger.passages import must_wait, sections
 from hf_covers.models.arranger.vocabulary import Vocabulary
 
 TINY = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32, "head_size": 32}
@@ -138,3 +139,20 @@ def test_an_odd_melody_stays_where_it_was(make_cover):
 def test_the_key_and_the_chords_move_with_a_transposed_cover(make_cover, instrument):
     sheet = make_cover(tune(2), transpose=3, instrument=instrument).sheet
     assert (str(sheet.key), sheet.chords[1].name(sheet.key), sheet.melody[0].pitch % 12) == ("Eb major", "Bb", 7)
+
+
+def test_a_long_song_is_played_in_passages_and_its_returns_are_related(make_cover):
+    verse, chorus = tune(16), tune(16).transposed(5)
+    sheet = tune(64)
+    parts = [(part, 64 * index) for index, part in enumerate([verse, chorus] * 2)]
+    sheet.melody = [note.timed(note.start + at, note.end + at) for part, at in parts for note in part.melody]
+    sheet.chords = [chord.timed(chord.start + at, chord.end + at) for part, at in parts for chord in part.chords]
+    bars = make_cover.processor(sheet)["songs"][0]
+    passages = sections(bars)
+    assert len(passages) > 4
+    assert [id(bar) for passage in passages for bar in passage] == list(map(id, bars))
+    assert (must_wait(passages[0]), must_wait(passages[-1])) == (False, True)
+    left = make_cover(sheet).parts["Left hand"]
+    assert {int(note.start // 4) for note in left} == set(range(64))
+    first, again = ({(n.start - at, n.pitch) for n in left if at <= n.start < at + 128} for at in (0, 128))
+    assert len(first & again) > 0.3 * len(again)

@@ -1,3 +1,4 @@
+import resource
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 from making import tune
 
 from hf_covers.formats.audio import write_audio
+from hf_covers.formats.saving import WRITERS
 
 
 def test_a_recording_becomes_a_two_handed_cover(command, song_file, tmp_path):
@@ -64,6 +66,38 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch, command):
     assert command("leadsheet", tmp_path / "song.mid", "-o", tmp_path / "cover.wav")[0] == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cover.wav", "song.mid"]
     assert (tmp_path / "cover.wav").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("suffix", [".mid", ".musicxml", ".wav", ".mp3", ".png", ".pdf"])
+def test_a_full_disk_leaves_the_earlier_file_and_says_so(tmp_path, command, suffix):
+    tune(8).save(song := tmp_path / "song.mid")
+    command("leadsheet", song, "-o", output := tmp_path / f"cover{suffix}")
+    earlier, limits = output.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1]))
+    try:
+        status, _, errors = command("leadsheet", song, "-o", output)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, len(errors), output.read_bytes(), len(list(tmp_path.iterdir()))) == (1, 1, earlier, 2)
+    assert "too large" in errors[0]
+
+
+def test_ctrl_c_in_mid_write_leaves_the_earlier_file(tmp_path, command, monkeypatch):
+    def interrupted(music, path):
+        path.write_text("half")
+        raise KeyboardInterrupt
+
+    tune(2).save(song := tmp_path / "song.mid")
+    (output := tmp_path / "cover.wav").write_text("earlier")
+    monkeypatch.setitem(WRITERS, ".wav", interrupted)
+    assert command("cover", song, "-o", output) == (130, "", ["hf-covers: interrupted"])
+    assert (output.read_text(), len(list(tmp_path.iterdir()))) == ("earlier", 2)
+
+
+def test_a_folder_that_cannot_be_made_is_named(tmp_path, command):
+    tune(2).save(song := tmp_path / "song.mid")
+    status, _, (line,) = command("cover", song, "-o", song / "cover.mid")
+    assert (status, "song.mid/cover.mid" in line) == (1, True)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import io
+from random import Random
 
 import av
 import numpy as np
@@ -7,10 +8,12 @@ import soxr
 from making import played, tune
 
 import hf_covers
-from hf_covers import InputError, Key
+from hf_covers import InputError, Key, Note
 from hf_covers.data.rendering import RATE, rendered_song
+from hf_covers.data.rendering.drums import drums
+from hf_covers.data.rendering.voice import sung as sing
 from hf_covers.formats.beats import read_beats
-from hf_covers.formats.synthesis import render_notes
+from hf_covers.formats.synthesis import DRUMS, render_notes
 from hf_covers.listening.performance import played_score
 from hf_covers.metrics.fidelity import notes_kept
 
@@ -73,6 +76,49 @@ def test_a_greek_metre_finds_its_bars_and_its_groups(metre):
     grid = hf_covers.lead_sheet((rendered_song(truth, 1), RATE), metre=f"{truth.grid.metre.count}/8").grid
     assert grid.metre == truth.grid.metre
     assert np.abs(grid.to_seconds(grid.bar_lines) - truth.grid.to_seconds(truth.grid.bar_lines[3])).min() < 0.05
+
+
+@pytest.mark.parametrize("metre", ["3/4", "6/8", "3+2+2/8", "2+2+3/8", "2+2+2+3/8"])
+def test_a_metre_is_found_without_being_told(metre):
+    truth = tune(12, 120, metre)
+    eighths = [(note, note.start + n / 2) for note in truth.melody for n in range(round(2 * note.duration))]
+    truth.melody = [Note(at, at + 0.5, note.pitch - (0, 5, 12)[round(2 * (at - note.start))]) for note, at in eighths]
+    found = [hf_covers.lead_sheet((rendered_song(truth, seed), RATE)).grid.metre for seed in range(3)]
+    assert found.count(truth.grid.metre) >= 2
+
+
+def test_a_voice_alone_is_given_chords():
+    truth = tune()
+    voice = sing(truth.grid.notes_in_seconds(truth.melody), 20 * RATE, RATE, 0, np.random.default_rng(0))
+    sheet = hf_covers.lead_sheet((voice, RATE))
+    assert notes_kept(sung(truth), sung(sheet)) >= 0.9
+    assert sum(chord.end - chord.start for chord in sheet.chords) > 0.9 * sheet.grid.end
+
+
+def test_a_repeated_note_is_struck_again_and_a_rest_stays_one():
+    truth = tune()
+    truth.melody = [Note(4 * bar + beat, 4 * bar + beat + 0.9, 67) for bar in range(8) for beat in (0, 1)]
+    found = sung(hf_covers.lead_sheet((rendered_song(truth, 4), RATE)))
+    assert notes_kept(sung(truth), found) >= 0.8
+    assert len(found) < 1.5 * len(truth.melody)
+
+
+def test_a_loud_half_has_more_energy(recording):
+    samples = recording[0] * np.where(np.arange(len(recording[0])) < 9.6 * RATE, 0.4, 1)
+    energy = hf_covers.lead_sheet((samples, RATE)).energy
+    assert max(energy[:4]) + 20 < min(energy[4:8])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_drums_alone_have_no_tune(seed):
+    samples = render_notes(tune().grid.notes_in_seconds(drums(tune(), Random(seed))), DRUMS, RATE)
+    with pytest.raises(InputError, match="no melody or harmony"):
+        hf_covers.lead_sheet((samples, RATE))
+
+
+def test_a_doubled_tap_is_one_beat(tmp_path):
+    (tmp_path / "beats.txt").write_text("0.5\n1.0\n1.02\n1.5\n")
+    assert read_beats(tmp_path / "beats.txt").seconds.tolist() == [0.5, 1.0, 1.5]
 
 
 @pytest.mark.parametrize(

@@ -132,3 +132,14 @@ def test_a_song_past_the_limit_is_refused():
     long = replace(tune(), grid=BeatGrid.steady(20, [Metre()] * 500))
     with pytest.raises(InputError, match="90 minutes"):
         hf_covers.lead_sheet(midi_bytes(long))
+
+
+def test_a_file_that_is_cut_anywhere_loses_no_note_in_silence():
+    whole = midi_file(note_events(tune(2).melody), note_events(played(tune(2)).accompaniment))
+    second_track = whole.rindex(b"MTrk")
+    for length in range(14, len(whole)):
+        if length >= len(whole) - 4:  # only its end mark is short
+            assert read_midi(whole[:length]).notes == read_midi(whole).notes
+        elif not second_track <= length < second_track + 4:
+            with pytest.raises(InputError):
+                read_midi(whole[:length])

@@ -16,7 +16,7 @@ from hf_covers.data.pairs.listing import read_pairs
 from hf_covers.data.pairs.rows import cover_notes
 from hf_covers.data.pairs.splits import seeded_splits
 from hf_covers.data.pairs.storage import read_split
-from hf_covers.data.pairs.synthetic import write_open_pairs
+from hf_covers.data.pairs.synthetic import Rendering, write_open_pairs
 from hf_covers.data.rendering import RATE, rendered_song
 from hf_covers.formats.audio import write_audio
 from hf_covers.formats.midi_writer import performance_bytes
@@ -218,7 +218,7 @@ def test_pop2guitar_has_five_folds_without_media(tmp_path):
 
 
 def test_open_pairs_have_exact_labels_and_say_that_they_are_synthetic(tmp_path):
-    write_open_pairs({"train": [piece(0)]}, "piano", tmp_path / "open", bars=4, workers=1)
+    write_open_pairs({"train": [piece(0)]}, "piano", tmp_path / "open", Rendering(bars=4), workers=1)
     (row,) = datasets.load_dataset(str(tmp_path / "open"))["train"]
     struck = {(round(note.start, 2), note.pitch % 12) for note in cover_notes(row["midi"])}
     assert {(round(note["start"], 2), note["pitch"] % 12) for note in row["melody"]} <= struck

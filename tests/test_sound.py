@@ -12,7 +12,7 @@ def loudest_pitch(samples):
     return 69 + 12 * np.log2(hertz / 440)
 
 
-@pytest.mark.parametrize("program", sorted({0, 24, *band.BASSES, *band.COMPING, *band.PADS, *song._LEADS}))
+@pytest.mark.parametrize("program", sorted({0, 24, *band.BASSES, *band.COMPING, *band.PADS, *song.LEADS}))
 def test_every_instrument_plays_in_tune(program):
     for pitch in (36, 45) if program in band.BASSES else (55, 64, 76):
         above = loudest_pitch(render_notes([Note(0, 0.6, pitch)], program, RATE)[: RATE // 2]) - pitch

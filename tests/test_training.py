@@ -7,6 +7,7 @@ import pytest
 import torch
 from making import played, tune
 from safetensors.torch import load_file
+from transformers import Pop2PianoForConditionalGeneration
 
 import hf_covers
 from hf_covers import Cover, InputError
@@ -185,3 +186,32 @@ def test_accelerate_launches_the_script(performances, tmp_path):
         [sys.executable, "-m", "accelerate.commands.launch", ROOT / "train.py", *words, "--eval_examples=2"], check=True
     )
     assert load_model(str(tmp_path)).config.hidden_size == 32
+
+
+def test_two_processes_give_the_loss_of_one_batch(performances, tmp_path):
+    whole = run("arranger-decoder", performances, tmp_path / "one", *TINY, "--batch_size=4")
+    arguments = ("arranger-decoder", str(performances), str(tmp_path / "two"), *TINY)
+    script = f"import accelerate, test_training; accelerate.debug_launcher(test_training.run, {arguments!r})"
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT / "tests", check=True, timeout=300)
+    (shared,) = json.loads((tmp_path / "two/history.json").read_text())
+    assert "2 x " in (tmp_path / "two/README.md").read_text()
+    assert shared["loss"] == pytest.approx(whole[0]["loss"], rel=1e-4)
+    assert shared["validation_loss"] == pytest.approx(whole[0]["validation_loss"], rel=1e-3)
+
+
+def test_the_small_models_recipes_end_with_plain_checkpoints(pairs, tmp_path):
+    run("song2piano-small", pairs, tmp_path / "a", "--config.d_model=32", "--config.d_ff=32")
+    run("song2guitar-small", pairs, tmp_path / "b", "--model", tmp_path / "a")
+    _, report = Pop2PianoForConditionalGeneration.from_pretrained(tmp_path / "b", output_loading_info=True)
+    assert not report["missing_keys"] | report["unexpected_keys"]
+    assert hf_covers.pipeline(tmp_path / "b").processor.sampling_rate == 8000
+
+
+def test_each_stage_of_the_listener_trains_its_own_network(pairs, song_file, tmp_path):
+    for number in range(4):
+        (tmp_path / f"{number}.flac").write_bytes(song_file.read_bytes())
+        (tmp_path / f"{number}.beats").write_text("".join(f"{0.6 * n} {n % 4 + 1}\n" for n in range(32)))
+    run("listener", pairs, tmp_path / "run", "--extra_dataset", tmp_path)
+    stages = [weights(tmp_path / "run" / folder) for folder in ("stage-1", "stage-2", "stage-3", "")]
+    for before, after, network in zip(stages, stages[1:], ("rhythm", "rhythm", "melody"), strict=False):
+        assert {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])} == {network}

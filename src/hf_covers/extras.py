@@ -5,12 +5,12 @@ from importlib.util import find_spec
 from .errors import InputError
 
 _MODULES = {
-    "train": ("accelerate", "peft", "datasets"),
-    "prepare": ("synctoolbox", "datasets", "mir_eval"),
+    "train": ("accelerate", "peft", "datasets", "joblib", "swift_f0"),
+    "prepare": ("synctoolbox", "datasets", "mir_eval", "swift_f0"),
     "transcription": ("transkun",),
-    "evaluate": ("mir_eval", "librosa"),
+    "evaluate": ("mir_eval", "librosa", "swift_f0"),
     "separation": ("demucs",),
-    "demo": ("gradio", "librosa", "mir_eval", "pyloudnorm"),
+    "demo": ("gradio", "librosa", "mir_eval", "pyloudnorm", "swift_f0"),
 }
 
 

@@ -8,14 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoConfig
-
 import hf_covers
 from hf_covers import Cover, InputError, LeadSheet
+from hf_covers.checkpoints import LISTENER, cover_model_names
 from hf_covers.errors import InputNotice
 from hf_covers.extras import require
 from hf_covers.formats import check_output
 from hf_covers.listening.timing import Timing
+from hf_covers.models.loading import load_model
+from hf_covers.models.song2cover import Song2CoverModel
 
 from .outputs import plan_outputs
 from .printing import complain, printable
@@ -38,10 +39,12 @@ def leadsheet(arguments: Namespace) -> int:
 
 
 def models(arguments: Namespace) -> int:
-    for name in hf_covers.checkpoint_names():
-        config = AutoConfig.from_pretrained(hf_covers.checkpoint_path(name))
-        styles = f"styles: {', '.join(config.styles)}" if config.styles else "takes its style from --like"
-        print(f"{name:<18} {config.instrument:<7} {styles}")
+    for name in cover_model_names():
+        model = load_model(name)
+        styles = model.styles if isinstance(model, Song2CoverModel) else model.config.styles
+        takes = f"styles: {', '.join(styles)}" if styles else "takes its style from --like"
+        print(f"{name:<18} {model.config.instrument:<7} {takes}")
+    print(f"{LISTENER:<18} {'':<7} hears the beats, chords and melody of a recording")
     return 0
 
 

@@ -4,11 +4,16 @@ from pathlib import Path
 
 from ..errors import InputError
 
+LISTENER = "listener"
 _FOLDER = Path(__file__).parent
 
 
 def checkpoint_names() -> list[str]:
     return sorted(config.parent.name for config in _FOLDER.glob("*/config.json"))
+
+
+def cover_model_names() -> list[str]:
+    return [name for name in checkpoint_names() if name != LISTENER]
 
 
 def checkpoint_path(name: str) -> str:

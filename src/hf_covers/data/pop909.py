@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 import symusic
 
+from ..formats.midi_reader import read_midi
+from ..listening.harmony import read_blocks
 from ..metrics.texture import textures
 from ..music import Arrangement, BeatGrid, Chord, LeadSheet, Metre, Note
 from ..music.energy import energy_of
-from ..music.note import monophonic, one_finger_a_key
+from ..music.note import monophonic, one_finger_a_key, strikes
 from ..music.quantise import quantise, triplet_beats
 from ..playing.voicing import fold_under
 
@@ -19,6 +21,7 @@ EXTREME_SHARE = 0.2  # of the songs are `sparse`, and as many are `rich`
 MELODY_VELOCITY, ACCOMPANIMENT_VELOCITY = 80, 64  # every song is moved to these means
 MOST_ABOVE_MELODY = 0.15  # with more of the accompaniment above it, the melody goes up an octave
 
+_WIDEST_SHIFT, _SAME_NOTES = 9, 0.8  # beats; the share of the melody that both files must have
 _LETTERS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 _QUALITIES = {
     **{"maj": "", "maj6": "", "min": "m", "min6": "m", "minmaj7": "m", "min7": "m7"},
@@ -61,6 +64,29 @@ def read_song(folder: Path) -> Arrangement:
     grid = replace(grid, metres=grid.metres[:played_bars])
     chords = _read_chords(folder / "chord_midi.txt", grid, table[0, 0])
     return Arrangement(LeadSheet(grid, melody, chords, title=folder.name), melody, accompaniment)
+
+
+def corrected(song: Arrangement, folder: Path) -> Arrangement:
+    """With the chords and bars that experts gave it in POP909-CL (Yao et al. 2026), where the two files agree."""
+    path = folder / f"{song.sheet.title}.mid"
+    if not path.is_file():
+        return song
+    score = read_midi(path.read_bytes())
+    played, tune = (np.array([(n.start, n.pitch % 12) for n in notes]) for notes in (score.notes, song.melody))
+    gaps = (played[:, None, 0] - tune[:, 0])[played[:, None, 1] == tune[:, 1]]
+    shifts, counts = np.unique(np.round(4 * gaps[np.abs(gaps) < _WIDEST_SHIFT]) / 4, return_counts=True)
+    shift = float(shifts[counts.argmax()])
+    struck = {(round(4 * start), pitch) for start, pitch in played.tolist()}
+    if np.mean([(round(4 * (start + shift)), pitch) in struck for start, pitch in tune.tolist()]) < _SAME_NOTES:
+        return song
+    grid = BeatGrid.steady(song.sheet.grid.bpm, score.grid.metres)
+    melody, accompaniment = (
+        [note.timed(note.start + shift, note.end + shift) for note in notes if 0 <= note.start + shift < grid.end]
+        for notes in (song.melody, song.accompaniment)
+    )
+    chords = [chord for block in strikes(score.tracks[-1].notes) for chord in read_blocks(block) or []]
+    sheet = replace(song.sheet, grid=grid, melody=melody, chords=chords, energy=energy_of(accompaniment, grid))
+    return Arrangement(sheet, melody, accompaniment, song.style)
 
 
 def read_corpus(folder: Path, names: Sequence[str], limit: int | None = None) -> dict[str, list[Arrangement]]:

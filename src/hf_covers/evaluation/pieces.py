@@ -11,13 +11,13 @@ from ..formats.midi_reader import read_midi
 from ..formats.midi_writer import PROGRAMS, midi_bytes
 from ..formats.score import Score
 from ..formats.synthesis import render_notes
-from ..listening import melody
-from ..listening.evidence import RATE
 from ..listening.recording import normalised, outline
 from ..listening.score import read_lead_sheet
 from ..listening.sources import Source, open_source
 from ..listening.timing import Timing
 from ..metrics.melody import Contour, top_line, voiced
+from ..metrics.tracker import track_pitch
+from ..models.listener import RATE
 from ..music import BeatGrid, Cover, LeadSheet, Metre, Note
 
 _FRAME = 0.01  # seconds
@@ -54,7 +54,7 @@ class Piece:
         try:
             if self.score:
                 return read_lead_sheet(self.score, Timing()) if self.score.notes or self.score.chords else None
-            return outline(self.sound(), RATE, Timing(), with_chords=True)
+            return outline(self.sound(), RATE, Timing())
         except InputError:
             return None
 
@@ -65,7 +65,7 @@ class Piece:
             notes = self.sheet.grid.notes_in_seconds(self.sheet.melody) if self.sheet else []
             return top_line(notes, np.arange(0, max((note.end for note in notes), default=0) + 2 * _FRAME, _FRAME))
         try:
-            return voiced(melody.track_pitch(normalised(self.sound(), RATE)))
+            return voiced(track_pitch(normalised(self.sound(), RATE)))
         except InputError:
             return Contour(np.array([0, _FRAME]), np.zeros(2))
 

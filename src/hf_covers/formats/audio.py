@@ -1,6 +1,7 @@
 """Sound files and arrays."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -81,7 +82,8 @@ def write_audio(samples: np.ndarray, rate: int, path: Path) -> None:
     """`samples` are mono or [2, samples], from -1 to 1. The extension picks one of `CODECS`."""
     suffix, channels = path.suffix.lower(), np.atleast_2d(samples)
     layout = "mono" if len(channels) == 1 else "stereo"
-    with path.open("wb") as file, av.open(file, "w", format=suffix[1:]) as container:
+    # In memory first, since PyAV turns a full disk into an error that names no cause.
+    with av.open(encoded := BytesIO(), "w", format=suffix[1:]) as container:
         stream: Any = container.add_stream(CODECS[suffix], rate, layout=layout)
         if suffix == ".mp3":
             stream.bit_rate = _MP3_BITS_A_SAMPLE * rate
@@ -91,3 +93,4 @@ def write_audio(samples: np.ndarray, rate: int, path: Path) -> None:
             frame.rate, frame.pts = rate, first
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
+    path.write_bytes(encoded.getbuffer())

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..limits import MAX_BEATS, check_count, check_length
 from .number_rows import number, number_rows
 
-_CLOSEST_BEATS = 0.05  # seconds
+_CLOSEST_BEATS = 0.05  # seconds: two taps closer than this are one beat
 
 
 @dataclass
@@ -24,20 +24,20 @@ class Beats:
 def read_beats(path: Path) -> Beats:
     rows = number_rows(path)
     check_count(len(rows), MAX_BEATS, "beats")
-    if len(rows) < 2:
-        raise InputError("it needs at least two lines that start with a beat's time in seconds")
-
     seconds: list[float] = []
+    places: list[str] = []
     for line, cells in rows:
         time = number(cells[0])
         if time is None:
             raise InputError(f"line {line}: {cells[0]!r} is not a time in seconds")
-        if time < (seconds[-1] + _CLOSEST_BEATS if seconds else 0):
+        if time < (seconds[-1] if seconds else 0):
             raise InputError(f"line {line}: {cells[0]} is not later than the beat before it")
-        seconds.append(time)
+        if not seconds or time >= seconds[-1] + _CLOSEST_BEATS:
+            seconds.append(time)
+            places.append(next((cell for cell in cells[1:] if cell != cells[0]), ""))  # Audacity repeats the time
+    if len(seconds) < 2:
+        raise InputError("it needs at least two lines that start with a beat's time in seconds")
     check_length(seconds[-1])
-    # Audacity repeats the time before its label.
-    places = [next((cell for cell in cells[1:] if cell != cells[0]), "") for _, cells in rows]
     if all(re.fullmatch(r"\d+\.[1-9]\d?", place) for place in places):  # Sonic Visualiser's bar.beat
         places = [place.split(".")[1] for place in places]
     downbeats = np.flatnonzero([number(place) == 1 for place in places])

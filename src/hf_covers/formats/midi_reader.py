@@ -16,7 +16,9 @@ from .score import Score, Track
 
 _DEFAULT_BPM = 120.0
 _DIVISION = slice(12, 14)  # the header's bytes that give the unit of time
+_TRACK_COUNT = slice(10, 12)
 _RIFF_HEADER = 20  # bytes before the MIDI file inside an .rmi
+_END_OF_TRACK = b"\x00\xff\x2f\x00"
 
 
 def is_midi(first_bytes: bytes) -> bool:
@@ -60,7 +62,20 @@ def read_midi(data: bytes) -> Score:
     return Score(grid, tracks, next(iter(keys), None), energy, next(iter(titles), ""))
 
 
+def _whole_chunks(data: bytes) -> bytes:
+    """symusic reads past the end of a file that is cut off. One that lacks only its last end mark loses no music."""
+    end = 0
+    while data[end : end + 4] in (b"MThd", b"MTrk"):
+        end += 8 + int.from_bytes(data[end + 4 : end + 8].ljust(4, b"\xff"))
+    missing = end - len(data)
+    more_tracks = data.count(b"MTrk") < int.from_bytes(data[_TRACK_COUNT])
+    if missing > 0 and (more_tracks or (missing > len(_END_OF_TRACK) and not data.endswith(_END_OF_TRACK[1:]))):
+        raise InputError("it is a damaged or cut-off MIDI file")
+    return data + _END_OF_TRACK[-missing:] if 0 < missing <= len(_END_OF_TRACK) else data
+
+
 def _parse(data: bytes) -> Any:
+    data = _whole_chunks(data)
     division = int.from_bytes(data[_DIVISION])
     in_frames = division >= 0x8000
     if in_frames:  # SMPTE time, which symusic refuses: read its ticks as a second's worth a beat

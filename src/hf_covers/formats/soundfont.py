@@ -94,9 +94,10 @@ class SoundFont:
         return [{**shared, **zone} for zone in zones if target in zone]
 
 
-def plays(zone: Generators, key: int, velocity: int) -> bool:
-    ranges = ((zone.get(_KEYS, _ALL), key), (zone.get(_VELOCITIES, _ALL), velocity))
-    return all(span & 0xFF <= value <= span >> 8 for span, value in ranges)
+def ranges(preset: Generators, instrument: Generators) -> list[range]:
+    """The keys and the velocities that both zones play."""
+    pairs = [(preset.get(kind, _ALL), instrument.get(kind, _ALL)) for kind in (_KEYS, _VELOCITIES)]
+    return [range(max(one & 0xFF, other & 0xFF), min(one >> 8, other >> 8) + 1) for one, other in pairs]
 
 
 def _chunks(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:

@@ -16,7 +16,7 @@ from ..errors import blaming
 from ..music import Cover, LeadSheet, Note
 from ..music.note import one_finger_a_key
 from .midi_writer import PROGRAMS, chord_blocks
-from .soundfont import DRUM_BANK, SoundFont, Voice, plays
+from .soundfont import DRUM_BANK, SoundFont, Voice, ranges
 
 RATE = 44_100
 SOUNDFONT_VARIABLE = "HF_COVERS_SOUNDFONT"
@@ -41,10 +41,10 @@ def render_notes(notes: Sequence[Note], program: int, rate: int, soundfont: str 
     by_pitch: dict[int, list[Note]] = {}
     for note in notes:
         by_pitch.setdefault(note.pitch, []).append(note)
-    for pitch, strikes in by_pitch.items():
-        for preset, instrument in zones:
-            played = [n for n in strikes if plays(instrument, pitch, n.velocity) and plays(preset, pitch, n.velocity)]
-            if played:
+    for preset, instrument in zones:
+        keys, velocities = ranges(preset, instrument)
+        for pitch in sorted(by_pitch.keys() & keys):
+            if played := [note for note in by_pitch[pitch] if note.velocity in velocities]:
                 _add(mix, font.voice(preset, instrument, pitch), played, rate)
     mix *= _PEAK / max(mix.max(), -mix.min(), 1e-9)
     return mix
@@ -60,11 +60,11 @@ def _add(mix: np.ndarray, voice: Voice, notes: list[Note], rate: int) -> None:
     """The longest of the notes is played once, and each takes as much of that as it needs."""
     release = float(np.clip(voice.release, *_RELEASES))
     fade = (10 ** np.linspace(0, -5, round(release * rate))).astype(np.float32)
-    seconds = np.arange(round(min(max(note.duration for note in notes), _LONGEST_NOTE) * rate) + len(fade)) / rate
+    seconds = np.arange(round(min(max(0, *(note.duration for note in notes)), _LONGEST_NOTE) * rate) + len(fade)) / rate
     places = seconds * voice.speed
     if voice.loop:
         first, last = voice.loop
-        places = np.where(places < last, places, first + (places - first) % (last - first))
+        places = np.where(places < last, places, places - np.floor((places - first) / (last - first)) * (last - first))
     fallen = np.clip((seconds - voice.attack - voice.hold) * (100 / voice.decay), 0, voice.sustain)
     envelope = np.minimum(seconds / voice.attack, 1) * np.exp(fallen * (-np.log(10) / 20))
     wave = (np.interp(places, np.arange(len(voice.samples)), voice.samples, right=0) * envelope).astype(np.float32)

@@ -2,12 +2,14 @@
 
 from os import PathLike
 
+from tqdm.auto import tqdm
+
 from ..errors import blaming
 from ..formats.beats import Beats
 from ..formats.score import Score
+from ..models.listener import RATE
 from ..music import LeadSheet, Metre
-from .evidence import RATE
-from .recording import hear
+from .recording import hear, heard_lead_sheet
 from .score import read_lead_sheet
 from .sources import Source, open_source, title_of
 from .timing import Timing
@@ -35,8 +37,12 @@ def lead_sheet(
     timing = Timing.of(metre, tempo, first_downbeat, beats)
     with blaming(song):
         opened = open_source(song, RATE)
-        sheet = (
-            read_lead_sheet(opened, timing) if isinstance(opened, Score) else hear(opened, progress).lead_sheet(timing)
-        )
+        if isinstance(opened, Score):
+            sheet = read_lead_sheet(opened, timing)
+        else:
+            with tqdm(total=2, desc="Listening", unit="stage", leave=False, disable=not progress) as meter:
+                heard = hear(opened)
+                meter.update()
+                sheet = heard_lead_sheet(heard, timing)
     sheet.title = sheet.title or title_of(song)
     return sheet

@@ -1,64 +1,54 @@
-"""Beat tracking: one tempo path that may drift, then the beats that fit it best (Ellis 2007)."""
+"""Beat tracking: the one path through times and tempos that fits the listener's odds best, and drifts least."""
+
+import math
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d
 
-from .best_path import best_path
-from .evidence import FPS, Evidence
+from ..models.listener.configuration_listener import RHYTHM_FPS
+from .frames import at_times
 
-USUAL_BPM = 115
-_REGISTER_WEIGHTS = np.array([0.8, 1.0, 0.9])
-_TEMPO_WINDOW, _TEMPO_HOP = 12 * FPS, 2 * FPS  # frames
-_TEMPO_SPREAD = 1.0  # octaves: how far from the usual tempo a song's is likely to be
-_GIVEN_TEMPO_RANGE = 0.15  # octaves on either side of a tempo that the user gives
-_DRIFT_COST, _JUMP_COST = 15.0, 5.0  # for an octave of drift; for any sudden change
-_TIGHTNESS = 150.0
+_SHORTEST_PERIOD = 14  # steps; faster beats are tracked on a finer clock
+_LEAST_ODDS, _EVEN_ODDS = 0.01, 0.27  # a beat with the second neither gains nor costs
+_DRIFT_COST, _JUMP_COST = 55.0, 14.0  # for the logarithm of a change in tempo; for any sudden change
+_TEMPO_COST = 0.15  # for the square of the octaves from the middle of the range, a second
+_NUDGE = 0.02  # seconds
 
 
-def track_beats(evidence: Evidence, multiples: tuple[float, ...], bpm: float, bpm_is_given: bool) -> np.ndarray:
-    """Beat times in seconds. The rhythm is expected to repeat at `multiples` of the beat."""
-    strength = evidence.onsets @ _REGISTER_WEIGHTS
-    strength = np.maximum(strength - uniform_filter1d(strength, FPS // 2), 0)
-    # Quiet passages count nearly as much as loud ones.
-    strength /= np.sqrt(np.maximum(uniform_filter1d(strength**2, 8 * FPS), 0)) + 0.3 * strength.std() + 1e-9
-    strength = gaussian_filter1d(strength, 1.5)
-    return _best_beats(strength, _periods(strength, multiples, bpm, bpm_is_given)) / FPS
+def track_beats(odds: np.ndarray, slowest: float, fastest: float) -> np.ndarray:
+    """Beat times in seconds, at `slowest` to `fastest` a minute. `odds` are those of a beat, at `RHYTHM_FPS`."""
+    clock = max(RHYTHM_FPS, _SHORTEST_PERIOD * fastest / 60)
+    periods = np.arange(round(60 * clock / fastest), math.ceil(60 * clock / slowest) + 1)
+    times = np.arange(math.ceil(len(odds) * clock / RHYTHM_FPS)) / clock
+    gains = np.log((at_times(odds, RHYTHM_FPS, times) + _LEAST_ODDS) / _EVEN_ODDS)
+    octaves = np.log2(periods / np.sqrt(periods[0] * periods[-1]))
+    seconds = _best_beats(gains, periods, _TEMPO_COST * octaves**2 * periods / clock) / clock
+    # Each beat moves toward the peak beside it, which lies between frames.
+    smooth = gaussian_filter1d(odds, 1)
+    before, after = (at_times(smooth, RHYTHM_FPS, seconds + side * _NUDGE) + _EVEN_ODDS for side in (-1, 1))
+    return seconds + np.clip(2 * (after - before) / (after + before), -1, 1) * min(_NUDGE, 10 / fastest)
 
 
-def _periods(strength: np.ndarray, multiples: tuple[float, ...], bpm: float, bpm_is_given: bool) -> np.ndarray:
-    """The beat's period at each frame, in frames."""
-    reach = _GIVEN_TEMPO_RANGE if bpm_is_given else 1.2
-    octaves = np.linspace(-reach, reach, round(200 * reach) + 1)
-    periods = 60 * FPS / bpm * 2**octaves
-    padded = np.pad(strength - strength.mean(), _TEMPO_WINDOW // 2)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, _TEMPO_WINDOW)[::_TEMPO_HOP]
-    repeats = np.fft.irfft(np.abs(np.fft.rfft(windows * np.hanning(_TEMPO_WINDOW), 2 * _TEMPO_WINDOW)) ** 2)
-    repeats = repeats[:, :_TEMPO_WINDOW] / (repeats[:, :1] + 0.1 * repeats[:, 0].mean() + 1e-9)
-    lags = np.arange(_TEMPO_WINDOW)
-    salience = np.array([np.mean([np.interp(periods * m, lags, row) for m in multiples], 0) for row in repeats])
-    likelihood = np.exp(-0.5 * (octaves / (reach if bpm_is_given else _TEMPO_SPREAD)) ** 2)
-    scores = (np.maximum(salience, 0) + 0.02) * likelihood
-    moves = -np.minimum(_DRIFT_COST * np.abs(octaves[:, None] - octaves), _JUMP_COST)
-    path = best_path(scores / scores.max(1).mean(), moves)
-    return np.interp(np.arange(len(strength)), np.arange(len(path)) * _TEMPO_HOP, periods[path])
-
-
-def _best_beats(strength: np.ndarray, periods: np.ndarray) -> np.ndarray:
-    """The frames that gather the most strength while keeping about a period apart."""
-    total, previous = strength.copy(), np.full(len(strength), -1)
-    first = 0
-    while first < len(strength):
-        period = periods[first]
-        gaps = np.arange(max(round(period * 0.6), 1), round(period * 1.6) + 1)
-        frames = np.arange(first, min(first + gaps[0], len(strength)))  # none of these can precede another
-        sources = frames[:, None] - gaps
-        options = np.where(sources >= 0, total[np.maximum(sources, 0)], 0) - _TIGHTNESS * np.log(gaps / period) ** 2
-        rows, best = np.arange(len(frames)), options.argmax(1)
-        total[frames] += options[rows, best]
-        previous[frames] = sources[rows, best]
-        first += gaps[0]
-    tail = max(len(total) - round(periods[-1]), 0)
-    beats = [tail + int(total[tail:].argmax())]
-    while previous[beats[-1]] >= 0:
-        beats.append(previous[beats[-1]])
-    return np.array(beats[::-1]) if len(beats) > 1 else beats[0] + np.array([0, periods[0]])
+def _best_beats(gains: np.ndarray, periods: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The steps with the most `gains`. Each beat costs by its period, and by how that differs from the last."""
+    gaps = np.maximum(np.abs(periods[:, None] - periods) - 0.7, 0)  # a period that is not whole alternates
+    moves = (-np.minimum(_DRIFT_COST * gaps / periods, _JUMP_COST) - costs[:, None]).astype(np.float32)  # [to, from]
+    longest, columns = periods[-1], np.arange(len(periods))
+    # The best total with a beat at a step, by the period that follows it. Before step 0, any beat is free.
+    leaving = np.zeros((longest + len(gains), len(periods)), np.float32)
+    came_by = np.zeros((len(gains), len(periods)), np.int16)
+    for first in range(0, len(gains), periods[0]):  # no step of a block can precede another
+        steps = np.arange(first, min(first + periods[0], len(gains)))
+        arrived = leaving[longest + steps[:, None] - periods, columns] + gains[steps, None].astype(np.float32)
+        options = arrived[:, None] + moves
+        came_by[steps] = best = options.argmax(2)
+        leaving[longest + steps] = np.take_along_axis(options, best[..., None], 2)[..., 0]
+    ending = np.where(np.arange(longest)[:, None] + periods >= longest, leaving[-longest:], -np.inf)
+    row, column = divmod(int(ending.argmax()), len(periods))
+    step = len(gains) - longest + row
+    beats = [step + periods[column]]
+    while step >= 0:
+        beats.append(step)
+        column = came_by[step, column]
+        step -= periods[column]
+    return np.array(beats[:0:-1] if len(beats) > 2 else [beats[-1] - periods[column], beats[-1]])

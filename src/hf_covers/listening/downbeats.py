@@ -1,53 +1,74 @@
-"""Bar lines: where the harmony changes and the bass strikes, in bars that rarely change length."""
+"""The metre and the bar lines: the count that fits the listener's odds best, in bars that rarely change length."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
+from scipy.special import expit, log_softmax
 
+from ..models.listener.configuration_listener import RHYTHM_FPS, Division
+from ..music import Metre
 from .best_path import best_path
-from .evidence import CHROMA_FPS, FPS, Evidence, span_means
+from .evidence import Evidence
+from .frames import at_times
 
-# Chord and bass change over one beat and over two; then low, middle and high onsets.
-_CUE_WEIGHTS = np.array([0.3, 0.3, 0.3, 0.3, 0.3, 0.0, -0.2])
+# The metres that are listened for, and how much better than the commonest each must fit, a counted beat.
+_METRES = {
+    Division.SIMPLE: {"4/4": 0.0, "3/4": 0.03, "2/4": 0.3, "5/4": 0.25, "9/4": 0.25},
+    Division.COMPOUND: {"6/8": 0.0, "12/8": 0.05, "3+3+3/8": 0.1},
+    Division.UNEVEN: {
+        **{"2+2+2+3/8": 0.0, "3+2+2/8": 0.0, "2+2+3/8": 0.0, "2+3/8": 0.03, "3+2/8": 0.03},
+        **{"2+3+2+2/8": 0.05, "3+2+2+2/8": 0.05, "3+2+2+3/8": 0.05},
+    },
+}
+_MARGINS = {Metre.parse(name): margin for metres in _METRES.values() for name, margin in metres.items()}
+_UNEVEN_MARGIN = 0.2  # in the logarithm of the odds
+_THIRDS, _AUDIBLE = 0.5, 0.27  # the odds of an eighth on a third: over those at the half, and by themselves
 _ODD_BAR_COST = 7.0
-_THREE_MARGIN = 0.12  # how much better, a beat, bars of three must fit than bars of four
 
 
-def find_downbeats(evidence: Evidence, beats: np.ndarray, groupings: list[tuple[int, ...]] | None) -> np.ndarray:
-    """Indices into `beats`. A bar is the best fitting of `groupings` or, for None, of three beats and four."""
-    cues = beat_cues(evidence, beats)
-    if groupings:
-        return max((_best_bars(cues, groups) for groups in groupings), key=lambda found: found[1])[0]
-    (in_four, four_fit), (in_three, three_fit) = _best_bars(cues, (2, 2)), _best_bars(cues, (3,))
-    return in_three if three_fit > four_fit + _THREE_MARGIN else in_four
+def metres_of(division: Division) -> list[Metre]:
+    return [Metre.parse(name) for name in _METRES[division]]
 
 
-def beat_cues(evidence: Evidence, beats: np.ndarray) -> np.ndarray:
-    """[beats, 7], each column standardised. `_CUE_WEIGHTS` names them."""
-    period = np.median(np.diff(beats))
-    cues = []
-    for frames in (evidence.chroma, evidence.bass):
-        for reach in (period, 2 * period):
-            before = span_means(frames, CHROMA_FPS, beats - reach, beats)
-            after = span_means(frames, CHROMA_FPS, beats, beats + reach)
-            lengths = np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)
-            change = 1 - (before * after).sum(1) / (lengths + 1e-9)
-            cues.append(np.sqrt(np.maximum(np.where(lengths > 0, change, np.median(change)), 0)))
-    at_beats = np.clip(np.round(beats * FPS).astype(int), 0, len(evidence.onsets) - 1)
-    table = np.column_stack([*cues, np.sqrt(maximum_filter1d(evidence.onsets, 7, axis=0)[at_beats])])
-    return np.clip((table - table.mean(0)) / (table.std(0) + 0.02), -2.5, 2.5)
+def is_uneven(evidence: Evidence) -> bool:
+    odds = np.average(log_softmax(evidence.logits["division"], 1), 0, expit(evidence.logits["pulse"]) + 1e-6)
+    return bool(odds[Division.UNEVEN] - _UNEVEN_MARGIN > np.delete(odds, Division.UNEVEN).max())
 
 
-def _best_bars(cues: np.ndarray, groups: tuple[int, ...]) -> tuple[np.ndarray, float]:
-    """The downbeats, and how well they fit, a beat."""
+def even_division(evidence: Evidence, pulses: np.ndarray) -> Division:
+    """Compound where eighths fall on both thirds of the pulse. Swing has only the second."""
+    odds = expit(evidence.logits["eighth"])
+    first, half, second = (
+        at_times(odds, RHYTHM_FPS, pulses[:-1] + share * np.diff(pulses)).mean() for share in (1 / 3, 1 / 2, 2 / 3)
+    )
+    return Division.COMPOUND if min(first, second) > max(_THIRDS * half, _AUDIBLE) else Division.SIMPLE
+
+
+def find_bars(
+    evidence: Evidence, beats: np.ndarray, metres: Sequence[Metre], in_units: bool
+) -> tuple[Metre, np.ndarray]:
+    """The best of `metres`, and the indices of the `beats` that start its bars.
+
+    `beats` are the metres' pulses or, if `in_units`, each of their eighths or quarters.
+    """
+    downbeat = at_times(evidence.logits["downbeat"], RHYTHM_FPS, beats)
+    pulse = at_times(maximum_filter1d(evidence.logits["pulse"], 3), RHYTHM_FPS, beats)
+    # Between pulses, the odds of a downbeat mean nothing.
+    downbeat = np.where(pulse > -2, downbeat, np.minimum(downbeat, 0)) if in_units else downbeat
+    found = [_best_bars(downbeat, pulse + 1, each.groups if in_units else (1,) * len(each.groups)) for each in metres]
+    best = int(np.argmax([fit - _MARGINS.get(metre, 0) for metre, (_, fit) in zip(metres, found, strict=True)]))
+    return metres[best], found[best][0]
+
+
+def _best_bars(downbeat: np.ndarray, pulse: np.ndarray, groups: tuple[int, ...]) -> tuple[np.ndarray, float]:
+    """The downbeats, and how well they fit, a beat. `downbeat` and `pulse` are each beat's logits."""
     count = sum(groups)
     if count == 1:
-        return np.arange(len(cues)), 0.0
-    stress = np.zeros(count)
-    stress[list(accumulate(groups[:-1]))] = 0.4
-    stress[0] = 1
-    scores = np.outer(cues @ _CUE_WEIGHTS, (stress - stress.mean()) / stress.std())
+        return np.arange(len(downbeat)), 0.0
+    scores = np.outer(pulse, np.isin(np.arange(count), list(accumulate(groups, initial=0))))
+    scores[:, 0] += downbeat
     moves = np.full((count, count), -np.inf)
     moves[1:, 0] = -_ODD_BAR_COST  # a short bar
     moves[-1, -1] = -1.5 * _ODD_BAR_COST  # a long one

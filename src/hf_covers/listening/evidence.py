@@ -1,123 +1,77 @@
-"""What beats, bar lines and chords are found from. A recording and a list of notes both give it."""
+"""What the listener hears in a recording, frame by frame. Beats, bars, chords and melody are all found from it."""
 
-from collections.abc import Sequence
+import os
 from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 import torch
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from ..music import Note
+from ..checkpoints import LISTENER
+from ..models.listener import ListenerConfig, ListenerProcessor
+from ..models.listener.configuration_listener import RATE, RHYTHM_FPS, SPECTRUM_PITCHES
+from ..models.loading import load_model
 
-RATE = 16_000
-FPS = 100  # frames a second of onsets and power
-CHROMA_FPS = 12.5
-_ONSET_WINDOW, _CHROMA_WINDOW = 768, 4096  # samples
-_BAND_EDGES = np.geomspace(40, RATE / 2, 50)  # Hz
-_LOW_HZ, _MIDDLE_HZ = 150, 2000
-_LOWEST_PITCH, _HIGHEST_PITCH = 28, 91
-_BLOCK_FRAMES = 2048  # spectra are taken a block at a time, so memory stays flat
+LISTENER_VARIABLE = "HF_COVERS_LISTENER"
+_CHUNK, _MARGIN = 240, 8  # seconds: long recordings are heard in chunks that overlap, so memory stays flat
 
 
 @dataclass
 class Evidence:
-    onsets: np.ndarray  # [frames at FPS, 3]: how much new sound starts low, in the middle and high
-    power: np.ndarray  # [frames at FPS]
-    chroma: np.ndarray  # [frames at CHROMA_FPS, 12]
-    bass: np.ndarray  # [frames at CHROMA_FPS, 12]
-    tuning: float = 0.0  # semitones above A440's scale
+    """`bands` and `pitches` are the listener's inputs, and `logits` its outputs by name, without the batch."""
 
-    @property
-    def seconds(self) -> float:
-        return len(self.power) / FPS
+    seconds: float
+    tuning: float  # semitones above A440's scale
+    bands: np.ndarray
+    pitches: np.ndarray
+    logits: dict[str, np.ndarray]
 
-    @property
-    def persistence(self) -> float:
-        """The correlation of the chroma with itself a third of a second later."""
-        shapes = self.chroma - self.chroma.mean(1, keepdims=True)
-        return float((shapes[4:] * shapes[:-4]).sum() / ((shapes**2).sum() + 1e-9))
+    @cached_property
+    def power(self) -> np.ndarray:
+        """[frames at RHYTHM_FPS]"""
+        return np.expm1(self.bands * np.log(100, dtype=np.float32)).sum(1)
 
-    @property
-    def pulse(self) -> float:
-        """The best correlation of the onsets with themselves, from 0.4 to 3 seconds later."""
-        strength = self.onsets[2:].sum(1)
-        strength = strength - uniform_filter1d(strength, FPS)
-        repeats = np.fft.irfft(np.abs(np.fft.rfft(strength, len(strength) + 4 * FPS)) ** 2)
-        return float(repeats[round(0.4 * FPS) : 3 * FPS].max() / (repeats[0] + 1e-9))
+    @cached_property
+    def onsets(self) -> np.ndarray:
+        """[frames at RHYTHM_FPS]: how much new sound starts. Against the louder neighbouring band, vibrato is none."""
+        audible = np.maximum(self.bands, 1)
+        return np.pad(np.maximum(audible[1:] - maximum_filter1d(audible, 3, axis=1)[:-1], 0).sum(1), (1, 0))
 
-
-def span_means(frames: np.ndarray, fps: float, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The mean frame from each start to each end (seconds). Past the frames, there is silence."""
-    totals = np.concatenate([np.zeros((1, *frames.shape[1:])), np.cumsum(frames, 0, dtype=float)])
-    first = np.ceil(np.asarray(starts) * fps).astype(int)
-    last = np.maximum(np.ceil(np.asarray(ends) * fps).astype(int), first + 1)
-    sums = totals[np.clip(last, 0, len(frames))] - totals[np.clip(first, 0, len(frames))]
-    return (sums.T / (last - first)).T
+    @cached_property
+    def chroma(self) -> np.ndarray:
+        """[frames at MELODY_FPS, 12]: the peaks of the spectrum, with the bass at half its weight."""
+        spectrum = 10 ** (self.pitches / 2)
+        peaks = np.maximum(spectrum - uniform_filter1d(spectrum, 19, axis=1), 0)
+        semitones = np.array(SPECTRUM_PITCHES)
+        weights = np.interp(semitones, [27, 33, 40, 47, 72, 92, 93], [0, 0.5, 0.5, 1, 1, 0.1, 0])
+        classes = np.kron(np.eye(12)[semitones % 12] * weights[:, None], np.array([[1 / 3], [1], [1 / 3]]))
+        return peaks @ classes.astype(np.float32)
 
 
-def from_audio(samples: np.ndarray) -> Evidence:
-    """`samples` are mono at `RATE`, at a normalised level."""
-    hertz = np.fft.rfftfreq(_ONSET_WINDOW, 1 / RATE)
-    edges = np.unique(hertz.searchsorted(_BAND_EDGES))
-    bands = _triangles(np.arange(len(hertz)), edges)
-    magnitudes = filtered_spectra(samples, _ONSET_WINDOW, RATE // FPS, bands / bands.sum(0))
-    levels = np.log1p(magnitudes * 4)
-    # Against the louder neighbouring band, vibrato is no onset.
-    before = np.pad(maximum_filter1d(levels, 3, axis=1), ((2, 0), (0, 0)))[:-2]
-    registers = np.digitize(hertz[edges[1:-1]], [_LOW_HZ, _MIDDLE_HZ])
-    rises = np.maximum(levels - before, 0) @ np.eye(3, dtype=np.float32)[registers]
+def listen(samples: np.ndarray, melody: bool) -> Evidence:
+    """`samples` are mono at `RATE`, at the listener's level. Without `melody`, it takes half the time."""
+    model, tuning = _listener(os.environ.get(LISTENER_VARIABLE) or LISTENER), ListenerProcessor.tuning(samples)
+    inputs = {"bands": ListenerProcessor.bands(samples), "pitches": ListenerProcessor.pitches(samples, tuning)}
+    length = len(inputs["bands"])
 
-    # Three bins a semitone: enough to see the peaks, and to find the tuning.
-    pitches = np.arange(3 * _LOWEST_PITCH - 2, 3 * _HIGHEST_PITCH + 3) / 3
-    centres = 440 * 2 ** ((pitches - 69) / 12) * _CHROMA_WINDOW / RATE
-    thirds = _triangles(np.arange(_CHROMA_WINDOW // 2 + 1), centres)
-    spectrum = np.sqrt(filtered_spectra(samples, _CHROMA_WINDOW, round(RATE / CHROMA_FPS), thirds / thirds.sum(0)))
-    peaks = np.maximum(spectrum - uniform_filter1d(spectrum, 19, axis=1), 0)
-    pitches = pitches[1:-1]
-    tuning = float(np.angle(peaks.sum(0) @ (np.exp(2j * np.pi * pitches) * (pitches > 54))) / (2 * np.pi))
-    semitones = np.arange(_LOWEST_PITCH, _HIGHEST_PITCH + 1)
-    salience = peaks @ np.maximum(1 - 2 * np.abs(pitches[:, None] - tuning - semitones), 0)
-    classes = np.eye(12)[semitones % 12]
-    chroma = salience @ (classes * np.interp(semitones, [40, 52, 72, 92], [0, 1, 1, 0.1])[:, None])
-    bass = salience @ (classes * np.interp(semitones, [27, 33, 45, 55], [0, 1, 1, 0])[:, None])
-    return Evidence(rises, magnitudes**2 @ bands.sum(0), chroma, bass, tuning)
+    def cut(frames: Any, span: range, of: int) -> Any:
+        return frames[span.start * len(frames) // of : span.stop * len(frames) // of]
+
+    parts = []
+    for first in range(0, length, _CHUNK * RHYTHM_FPS):
+        last, margin = min(first + _CHUNK * RHYTHM_FPS, length), _MARGIN * RHYTHM_FPS
+        wider = range(max(first - margin, 0), min(last + margin, length))
+        with torch.inference_mode():
+            chunk = {name: torch.from_numpy(cut(each, wider, length))[None] for name, each in inputs.items()}
+            output = model(**chunk, melody=melody)
+        kept = range(first - wider.start, last - wider.start)
+        parts.append({name: cut(each[0].numpy(), kept, len(wider)) for name, each in output.items()})
+    logits = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return Evidence(len(samples) / RATE, tuning, inputs["bands"], inputs["pitches"], logits)
 
 
-def from_notes(notes: Sequence[Note]) -> Evidence:
-    """`notes` are timed in seconds."""
-    length = max(note.end for note in notes) + 0.1
-    onsets, power = np.zeros((round(length * FPS) + 1, 3)), np.zeros(round(length * FPS) + 1)
-    chroma, bass = np.zeros((2, round(length * CHROMA_FPS) + 2, 12))
-    lowest = np.full(len(chroma), 128)
-    for note in notes:
-        first = round(note.start * FPS)
-        weight = note.velocity / 64 * min(note.duration + 0.1, 1) ** 0.5
-        onsets[first, 0 if note.pitch < 50 else 1] += weight
-        power[first : round(note.end * FPS) + 1] += weight
-        # A short note is remembered for a moment, as the pedal or the ear would hold it.
-        first = round(note.start * CHROMA_FPS + 0.3)
-        span = slice(first, max(round(note.end * CHROMA_FPS), first + 2))
-        chroma[span, note.pitch % 12] += 1
-        lowest[span] = np.minimum(lowest[span], note.pitch)
-    bass[np.arange(len(bass)), lowest % 12] = np.interp(lowest, [45, 62], [1, 0])
-    return Evidence(gaussian_filter1d(onsets, 1.5, axis=0), power, chroma, bass)
-
-
-def _triangles(bins: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """[bins, centres - 2]: a filter on each inner centre that reaches its neighbours, and at least one bin."""
-    widths = np.maximum((centres[2:] - centres[:-2]) / 2, 1)
-    return np.maximum(1 - np.abs(bins[:, None] - centres[1:-1]) / widths, 0).astype(np.float32)
-
-
-def filtered_spectra(samples: np.ndarray, window: int, hop: int, filters: np.ndarray) -> np.ndarray:
-    """[frames, filters] of magnitudes. Frame i is centred on sample i * hop."""
-    used = int(np.flatnonzero(filters.any(1))[-1]) + 1
-    weights, taper = torch.from_numpy(filters[:used]), torch.hann_window(window)
-    frames = torch.from_numpy(np.pad(samples, window // 2)).unfold(0, window, hop)
-    blocks = frames.split(_BLOCK_FRAMES * _ONSET_WINDOW // window)
-    return torch.cat([_magnitudes(torch.fft.rfft(block * taper)[:, :used]) @ weights for block in blocks]).numpy()
-
-
-def _magnitudes(spectra: torch.Tensor) -> torch.Tensor:
-    """Several times as fast as `abs`, which guards against an overflow that sound cannot cause."""
-    return (spectra.real * spectra.real).addcmul_(spectra.imag, spectra.imag).sqrt_()
+@cache
+def _listener(name: str) -> Any:
+    return load_model(name, (ListenerConfig.model_type,))

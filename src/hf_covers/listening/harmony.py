@@ -1,4 +1,4 @@
-"""Keys and chords."""
+"""Keys, and the chords that notes spell or imply."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -8,18 +8,18 @@ import numpy as np
 from ..music import BeatGrid, Chord, Key, Note
 from ..music.chord import QUALITIES
 from .best_path import best_path
-from .evidence import CHROMA_FPS, Evidence, span_means
+from .frames import span_means
 
 # How often each degree sounds in a passage of a key (Temperley 2007, from the Kostka-Payne corpus).
 _MAJOR = (0.748, 0.060, 0.488, 0.082, 0.670, 0.460, 0.096, 0.715, 0.104, 0.366, 0.057, 0.400)
 _MINOR = (0.712, 0.084, 0.474, 0.618, 0.049, 0.460, 0.105, 0.747, 0.404, 0.067, 0.133, 0.330)
 
-# What a quality costs on each pulse. In a recording, overtones and the voice pass for sevenths.
-AUDIO_QUALITIES = {"": 0.0, "m": 0.0, "7": 0.1, "m7": 0.1}
-NOTE_QUALITIES = {"": 0, "m": 0, "7": 0.05, "m7": 0.06, "maj7": 0.08, "sus4": 0.1, "sus2": 0.1, "dim": 0.08}
+# What a quality costs on each pulse.
+_QUALITIES = {"": 0, "m": 0, "7": 0.05, "m7": 0.06, "maj7": 0.08, "sus4": 0.1, "sus2": 0.1, "dim": 0.08}
 _TRIADS = {"": 0.0, "m": 0.0, "dim": 0.15}
 _BASS_WEIGHT, _SCALE_WEIGHT = 0.25, 0.15
 _CHANGE_AT_BAR, _CHANGE_AT_HALF_BAR, _CHANGE_ELSEWHERE = 0.12, 0.25, 0.5
+_FPS = 12.5
 _SILENT = 0.06  # of the median pulse's chroma
 
 
@@ -43,10 +43,11 @@ def pitch_class_weights(notes: Sequence[Note]) -> np.ndarray:
     return np.bincount([note.pitch % 12 for note in notes], [note.duration for note in notes], 12)
 
 
-def find_chords(evidence: Evidence, grid: BeatGrid, qualities: dict[str, float]) -> list[Chord]:
-    """Chords that change on the grid's pulses. There is none where nothing pitched sounds."""
-    chroma, bass = (_by_pulse(frames, grid) for frames in (evidence.chroma, evidence.bass))
-    names, members, costs = _candidates(qualities)
+def find_chords(notes: Sequence[Note], grid: BeatGrid) -> list[Chord]:
+    """The chords that `notes` (in seconds) play, changing on the grid's pulses. There is none where they rest."""
+    seconds = grid.to_seconds(grid.pulse_lines)
+    chroma, bass = (span_means(frames, _FPS, seconds[:-1], seconds[1:]) for frames in _sounding(notes))
+    names, members, costs = _candidates(_QUALITIES)
     roots = [root for root, _ in names]
     loudest_bass = bass.max(1, keepdims=True)
     bass = bass / (loudest_bass + 0.3 * loudest_bass.mean() + 1e-9)
@@ -55,7 +56,7 @@ def find_chords(evidence: Evidence, grid: BeatGrid, qualities: dict[str, float])
     scores += _SCALE_WEIGHT * _in_scale(members, chroma.sum(0))
     amount = chroma.sum(1)
     sounding = amount > _SILENT * np.median(amount[amount > 0] if amount.any() else 1)
-    return _chord_path(scores, names, grid, sounding)
+    return chord_path(scores, names, grid, sounding)
 
 
 def harmonise(melody: Sequence[Note], grid: BeatGrid) -> list[Chord]:
@@ -77,7 +78,7 @@ def harmonise(melody: Sequence[Note], grid: BeatGrid) -> list[Chord]:
     scores[last_onset:] += 0.5 * (home == 0)
     # The accompaniment enters on the first bar line that the tune has reached, after any pickup.
     entry = next((line for line in grid.bar_lines[:-1] if line >= melody[0].start - 1.5), 0)
-    return _chord_path(scores, names, grid, lines[:-1] >= entry)
+    return chord_path(scores, names, grid, lines[:-1] >= entry)
 
 
 def read_blocks(notes: Sequence[Note]) -> list[Chord] | None:
@@ -121,7 +122,8 @@ def _in_scale(members: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.where(members > 0, np.clip((usual - lowest) / (seventh - lowest + 1e-9), 0, 1), 1).min(1)
 
 
-def _chord_path(scores: np.ndarray, names: list[tuple[int, str]], grid: BeatGrid, sounding: np.ndarray) -> list[Chord]:
+def chord_path(scores: np.ndarray, names: list[tuple[int, str]], grid: BeatGrid, sounding: np.ndarray) -> list[Chord]:
+    """The best chords for `scores` [pulses, names]. A change costs least on a bar line."""
     change_costs = []
     for metre in grid.metres:
         count = len(metre.groups)
@@ -141,9 +143,18 @@ def _chord_path(scores: np.ndarray, names: list[tuple[int, str]], grid: BeatGrid
     return chords
 
 
-def _by_pulse(frames: np.ndarray, grid: BeatGrid) -> np.ndarray:
-    seconds = grid.to_seconds(grid.pulse_lines)
-    return span_means(frames, CHROMA_FPS, seconds[:-1], seconds[1:])
+def _sounding(notes: Sequence[Note]) -> tuple[np.ndarray, np.ndarray]:
+    """The pitch classes of all notes and of the bass, both [frames, 12]."""
+    chroma, bass = np.zeros((2, round((max(note.end for note in notes) + 0.1) * _FPS) + 2, 12))
+    lowest = np.full(len(chroma), 128)
+    for note in notes:
+        # A short note is remembered for a moment, as the pedal or the ear would hold it.
+        first = round(note.start * _FPS + 0.3)
+        span = slice(first, max(round(note.end * _FPS), first + 2))
+        chroma[span, note.pitch % 12] += 1
+        lowest[span] = np.minimum(lowest[span], note.pitch)
+    bass[np.arange(len(bass)), lowest % 12] = np.interp(lowest, [45, 62], [1, 0])
+    return chroma, bass
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

@@ -1,112 +1,94 @@
-"""The melody of a recording, as notes."""
+"""The melody of a recording, as notes on its grid."""
 
-from collections import Counter
-from dataclasses import replace
-from functools import cache
-from itertools import compress
+from itertools import pairwise
 
 import numpy as np
-import torch
-from scipy.ndimage import median_filter
-from swift_f0 import FRAME_PERIOD, PitchResult, SwiftF0, segment_notes
+from scipy.ndimage import maximum_filter1d, percentile_filter, uniform_filter1d
+from scipy.special import expit, softmax
 
+from ..models.listener.configuration_listener import MELODY_FPS, MELODY_PITCHES
 from ..music import BeatGrid, Note
-from ..music.note import legato, monophonic
-from ..music.quantise import quantise, triplet_beats
-from .evidence import RATE, span_means
+from .best_path import best_path
+from .evidence import Evidence
+from .frames import at_times
+from .repeats import TICKS, with_repeats
 
-_LOWEST_HZ, _HIGHEST_HZ = 80, 1100
-_VOICING_ODDS = 20.0  # in a mix, the tracker is less sure of a voice than it should be
-_SURE = 0.4  # the mean confidence of a note that needs no neighbours
-_JOINING_GAP, _JOINING_LEAP = 0.5, 5  # seconds, semitones
-_PITCH_HOLD_MS = 60
-_SHORTEST_NOTE = 0.045  # seconds
-_LONGEST_GAP = 0.5  # beats: the tracker loses the voice on consonants
-_TRIPLET_MARGIN = 0.06  # singers are looser than pianists
-_SWINGING = 0.35  # of the divided beats
-_BLIP, _BLIP_LEAP = 0.16, 4  # seconds, semitones
-_LATE = 0.2  # beats
-_OUTLIER = 10  # semitones from the notes around it
-
-
-@cache
-def _tracker(threads: int) -> SwiftF0:
-    return SwiftF0(threads, spin=False)
+_REST = len(MELODY_PITCHES)  # the last state
+_SUNG_BIAS = 0.4  # added to the listener's logit
+_STRETCH, _LEADING = 30, 75  # seconds; the percentile of them that is taken to be the lead
+_CLEAR_LEAD, _MOST_BENEFIT = 2.5, (-3.0, 5.0)  # logits; the second is for either end of `_PITCHED`
+_PITCHED = (0.55, 0.65)  # the mean odds of the best pitch: drums stay under the first, and tunes pass the second
+_OCTAVE_SHARE = 0.6  # of a pitch's odds that speak for its octaves too
+# Scores are seconds of being right.
+_CHANGE_COST, _LEAP_COST = 0.015, 0.003  # a note; each semitone past a fourth
+_OFF_THE_EIGHTH, _ON_AN_ONSET = 1.5, 0.3  # multiply those costs
+_TRIPLET_MARGIN, _SWINGING = 0.06, 0.35  # of a beat's fit; of the divided beats
+_NEW_SYLLABLE = 0.35  # the odds of an onset
 
 
-def track_pitch(samples: np.ndarray) -> PitchResult:
-    return _tracker(torch.get_num_threads()).detect(samples, RATE, _LOWEST_HZ, _HIGHEST_HZ)
+def find_melody(evidence: Evidence, grid: BeatGrid) -> list[Note]:
+    """A line on sixteenths and triplets: for each of those steps, the pitch or the rest that is likeliest."""
+    beats = int(np.ceil(grid.end))
+    ticks = grid.to_seconds(np.arange(TICKS * beats + 1) / TICKS)
+    middles = (ticks[1:] + ticks[:-1]) / 2
+    sung = sung_odds(evidence)[:, None]
+    odds = at_times(np.hstack([softmax(evidence.logits["pitch"], 1) * sung, 1 - sung]), MELODY_FPS, middles)
+    odds[middles > evidence.seconds] = np.arange(_REST + 1) == _REST
+    odds = with_repeats(odds, grid)
+    onsets = expit(evidence.logits["onset"])
 
-
-def sung_notes(samples: np.ndarray, tuning: float) -> list[Note]:
-    """The notes of the leading voice or instrument, timed in seconds. `tuning` is in semitones."""
-    contour = track_pitch(samples)
-    odds = _VOICING_ODDS * contour.confidence
-    hopeful = replace(contour, confidence=odds / (odds + 1 - contour.confidence))
-    found = [n for n in segment_notes(hopeful, pitch_hold_ms=_PITCH_HOLD_MS) if n.end - n.start >= _SHORTEST_NOTE]
-    notes = [Note(n.start, n.end, round(69 + 12 * np.log2(n.pitch_hz / 440) - tuning)) for n in found]
-    starts, ends = np.array([note.start for note in notes]), np.array([note.end for note in notes])
-    kept = (span_means(contour.confidence, 1 / FRAME_PERIOD, starts, ends) >= _SURE).tolist()
-    # A doubtful note counts when it carries on a line that is sure, forwards or backwards.
-    for order in (range(len(notes)), range(len(notes) - 1, -1, -1)):
-        last: Note | None = None
-        for index in order:
-            kept[index] = kept[index] or (last is not None and _joins(last, notes[index]))
-            last = notes[index] if kept[index] else last
-    return _without_blips(list(compress(notes, kept)))
-
-
-def _without_blips(notes: list[Note]) -> list[Note]:
-    """For a moment, the tracker may jump to the backing and return. The note before then goes on."""
-    line: list[Note] = []
-    for note, after in zip(notes, [*notes[1:], None], strict=False):
-        leaps = [note.pitch - other.pitch for other in (*line[-1:], after) if other]
-        away = len(leaps) == 2 and leaps[0] * leaps[1] > 0 and min(map(abs, leaps)) >= _BLIP_LEAP
-        if not (away and note.duration < _BLIP):
-            line.append(note)
-        elif note.start - line[-1].end < _SHORTEST_NOTE:
-            line[-1] = line[-1].timed(line[-1].start, note.end)
-    return line
-
-
-def _joins(one: Note, other: Note) -> bool:
-    gap = max(one.start, other.start) - min(one.end, other.end)
-    return gap <= _JOINING_GAP and abs(one.pitch - other.pitch) <= _JOINING_LEAP
-
-
-def on_grid(sung: list[Note], grid: BeatGrid) -> list[Note]:
-    """Notes in seconds as a line on sixteenths and triplets, with stray octaves folded in."""
-    if not sung:
-        return []
-    starts, ends = (grid.to_beats(times).tolist() for times in zip(*((n.start, n.end) for n in sung), strict=True))
-    triplets = _sung_triplets(starts)
-    starts = _toward_eighths(starts, triplets)
-    longest_at: dict[float, tuple[float, Note]] = {}  # of two notes on one step, the longer is the tune
-    for note, start, end in zip(_folded(sung), starts, ends, strict=True):
-        (snapped,) = quantise([note.timed(start, end)], triplets)
-        if end > 0 and snapped.start < grid.end:
-            snapped = snapped.timed(snapped.start, min(snapped.end, grid.end))
-            longest_at[snapped.start] = max(longest_at.get(snapped.start, (0, snapped)), (end - start, snapped))
-    return legato(monophonic(note for _, note in longest_at.values()), _LONGEST_GAP)
-
-
-def _toward_eighths(starts: list[float], triplets: set[int]) -> list[float]:
-    """A pitch settles after its syllable starts, so a note a little after an eighth is meant to be on it."""
-    lags = [(start, start % 0.5) for start in starts]
-    return [start - lag if lag < _LATE and int(start) not in triplets else start for start, lag in lags]
-
-
-def _sung_triplets(starts: list[float]) -> set[int]:
-    """In a song that does not swing, one loose note is no triplet: it takes two in the beat."""
-    triplets = triplet_beats(starts, _TRIPLET_MARGIN)
-    inside = Counter(int(start) for start in starts if abs(start - round(start)) > 1 / 8)
-    return triplets if len(triplets) > _SWINGING * len(inside) else {beat for beat in triplets if inside[beat] > 1}
-
-
-def _folded(notes: list[Note]) -> list[Note]:
-    pitches = np.array([note.pitch for note in notes])
-    middle = round(np.median(pitches))
-    around = np.clip(median_filter(pitches, 11, mode="reflect"), middle - 7, middle + 7).tolist()
+    triplets = _triplets(odds, at_times(onsets, MELODY_FPS, ticks[:-1]), grid)
+    steps = [TICKS * beat + tick for beat in range(beats) for tick in range(0, TICKS, 4 if triplets[beat] else 3)]
+    lines = np.array([*(step for step in steps if step < TICKS * grid.end), round(TICKS * grid.end)])
+    scores = np.add.reduceat((odds * np.diff(ticks)[:, None])[: lines[-1]], lines[:-1])
+    sounding = scores[:, :_REST].sum(1)
+    pitched = scores[:, :_REST] @ _kinship()
+    # Doubt about which pitch is sung is no reason to rest.
+    pitched += ((sounding - pitched.max(1)) / 2)[:, None]
+    struck = _struck(onsets, ticks[lines])
+    scales = np.where(lines[:-1] % (TICKS // 2), _OFF_THE_EIGHTH, 1) * np.where(struck, _ON_AN_ONSET, 1)
+    path = best_path(np.column_stack([pitched, scores[:, _REST]]), _moves(), scales)
+    starts = [*np.flatnonzero((np.diff(path, prepend=-1) != 0) | struck), len(path)]
     return [
-        note.within(range(centre - _OUTLIER, centre + _OUTLIER + 3)) for note, centre in zip(notes, around, strict=True)
+        Note(int(lines[first]) / TICKS, int(lines[last]) / TICKS, MELODY_PITCHES[path[first]])
+        for first, last in pairwise(starts)
+        if path[first] != _REST
     ]
+
+
+def sung_odds(evidence: Evidence) -> np.ndarray:
+    """For each frame. Where no lead stands out for a long stretch, the clearest line there has the benefit of doubt."""
+    logits = evidence.logits["sung"]
+    clearest = percentile_filter(logits, _LEADING, min(_STRETCH * MELODY_FPS, len(logits)))
+    sureness = uniform_filter1d(softmax(evidence.logits["pitch"], 1).max(1), _STRETCH * MELODY_FPS)
+    benefit = np.minimum(np.maximum(_CLEAR_LEAD - clearest, 0), np.interp(sureness, _PITCHED, _MOST_BENEFIT))
+    return expit(logits + _SUNG_BIAS + benefit).astype(logits.dtype)
+
+
+def _triplets(odds: np.ndarray, onsets: np.ndarray, grid: BeatGrid) -> np.ndarray:
+    """For each beat, whether its notes change and start on thirds rather than on quarters."""
+    in_three, in_four = (odds.reshape(-1, parts, TICKS // parts, _REST + 1).mean(2).max(2).mean(1) for parts in (3, 4))
+    by_tick = onsets.reshape(-1, TICKS)
+    gain = in_three - in_four + 0.1 * (by_tick[:, [4, 8]].max(1) - by_tick[:, [3, 6, 9]].max(1))
+    if grid.metre.unit > 4:
+        return np.zeros(len(gain), bool)
+    clear = np.abs(gain) > _TRIPLET_MARGIN / 2
+    swings = clear.any() and np.mean(gain[clear] > 0) > _SWINGING
+    return gain > (0 if swings else _TRIPLET_MARGIN)
+
+
+def _struck(onsets: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """For each step between `lines` (seconds), whether an onset is nearer to its start than to any other's."""
+    peaks = np.flatnonzero((onsets > _NEW_SYLLABLE) & (onsets >= maximum_filter1d(onsets, 5))) / MELODY_FPS
+    return np.isin(np.arange(len(lines) - 1), np.round(np.interp(peaks, lines, np.arange(len(lines)))))
+
+
+def _kinship() -> np.ndarray:
+    leaps = np.abs(np.subtract.outer(MELODY_PITCHES, MELODY_PITCHES))
+    return (leaps == 0) + _OCTAVE_SHARE * (leaps == 12)
+
+
+def _moves() -> np.ndarray:
+    leaps = np.abs(np.subtract.outer(MELODY_PITCHES, MELODY_PITCHES))
+    costs = np.pad(_CHANGE_COST + _LEAP_COST * np.maximum(leaps - 5, 0), (0, 1), constant_values=_CHANGE_COST)
+    return -costs * (1 - np.eye(_REST + 1))

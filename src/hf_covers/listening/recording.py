@@ -1,80 +1,83 @@
 """A recording to a lead sheet."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from tqdm.auto import tqdm
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
+from scipy.special import softmax
 
 from ..errors import InputError
 from ..formats.audio import to_mono
-from ..music import BeatGrid, LeadSheet, Note
+from ..models.listener import ListenerProcessor
+from ..models.listener.configuration_listener import MELODY_FPS, RATE, RHYTHM_FPS
+from ..music import LeadSheet
 from ..music.energy import relative_energy
-from . import evidence, harmony, melody
-from .evidence import FPS, RATE, Evidence, span_means
+from .chords import hear_chords
+from .evidence import Evidence, listen
+from .frames import span_means
+from .harmony import harmonise, key_of
+from .melody import find_melody, sung_odds
 from .timing import Timing, find_grid
 
 SHORTEST_SECONDS = 2.0
 _SILENT_PEAK = 1e-4  # -80 dB, above the dither of 16-bit silence
-_HELD_PITCHES, _CLEAR_PULSE = 0.075, 0.17
-_LEVEL = 0.1  # the RMS to which every recording is brought
+_HELD_PITCHES, _CLEAR_PULSE = 0.07, 0.15
+_LUCK = 0.15  # of the pulse of one second of noise
+_UNACCOMPANIED, _DRUMS_ALONE = 0.5, 0.85  # the mean odds of no chord
+_BUSY_SHARE = 0.35  # of a bar's energy comes from its onsets, and the rest from its loudness
 
 
 def normalised(samples: np.ndarray, rate: int) -> np.ndarray:
     """`samples` (mono) at the one level that listening expects. Refuses silence."""
-    samples = samples - samples.mean()
-    if max(samples.max(), -samples.min()) < _SILENT_PEAK:
+    if samples.max() - samples.min() < 2 * _SILENT_PEAK:
         raise InputError("it is silent")
     if len(samples) < SHORTEST_SECONDS * rate:
         raise InputError(f"it is shorter than {SHORTEST_SECONDS:g} seconds, too short to hear a song in")
-    samples *= _LEVEL / samples.std()
-    return samples
+    return ListenerProcessor.levelled(samples)
 
 
-@dataclass
-class Hearing:
-    """The slow part of listening, which no correction changes. `sung` is timed in seconds."""
-
-    evidence: Evidence
-    sung: list[Note]
-
-    def lead_sheet(self, timing: Timing) -> LeadSheet:
-        grid = find_grid(self.evidence, timing, first_note=self.sung[0].start if self.sung else math.inf)
-        tune, chords = (
-            melody.on_grid(self.sung, grid),
-            harmony.find_chords(self.evidence, grid, harmony.AUDIO_QUALITIES),
-        )
-        if not tune and not chords:
-            raise InputError("no melody or harmony can be heard in it")
-        return replace(_outline(self.evidence, grid), melody=tune, chords=chords, key=harmony.key_of(chords, tune))
-
-
-def hear(samples: np.ndarray, progress: bool = False) -> Hearing:
-    """`samples` are mono at `RATE`, at any level."""
-    samples = normalised(samples, RATE)
-    with tqdm(total=2, desc="Listening", unit="stage", leave=False, disable=not progress) as meter:
-        heard = _musical(evidence.from_audio(samples))
-        meter.update()
-        return Hearing(heard, melody.sung_notes(samples, heard.tuning))
-
-
-def outline(samples: np.ndarray, rate: int, timing: Timing, with_chords: bool = False) -> LeadSheet:
-    """The bars, the key and the energy without the melody, which take a fraction of the time."""
-    heard = _musical(evidence.from_audio(normalised(to_mono(samples, rate, RATE), RATE)))
-    sheet = _outline(heard, find_grid(heard, timing))
-    return (
-        replace(sheet, chords=harmony.find_chords(heard, sheet.grid, harmony.AUDIO_QUALITIES)) if with_chords else sheet
-    )
-
-
-def _outline(heard: Evidence, grid: BeatGrid) -> LeadSheet:
-    seconds = grid.to_seconds(grid.bar_lines)
-    loudness = np.sqrt(np.maximum(span_means(heard.power, FPS, seconds[:-1], seconds[1:]), 0))
-    return LeadSheet(grid, [], [], harmony.find_key(heard.chroma.sum(0) + heard.bass.sum(0)), relative_energy(loudness))
-
-
-def _musical(heard: Evidence) -> Evidence:
-    """Music holds its pitches or has a pulse. Speech and noise do neither."""
-    if heard.persistence < _HELD_PITCHES and heard.pulse < _CLEAR_PULSE:
+def hear(samples: np.ndarray, melody: bool = True) -> Evidence:
+    """The slow part of listening, which no correction changes. `samples` are mono at `RATE`, at any level."""
+    heard = listen(normalised(samples, RATE), melody)
+    # Music holds its pitches or has a pulse. Speech and noise do neither.
+    if _persistence(heard) < _HELD_PITCHES and _pulse(heard) < _CLEAR_PULSE + _LUCK / math.sqrt(heard.seconds):
         raise InputError("no music can be heard in it, only speech or noise")
     return heard
+
+
+def heard_lead_sheet(heard: Evidence, timing: Timing) -> LeadSheet:
+    sung = np.flatnonzero(minimum_filter1d(sung_odds(heard), 3) > 0.5)
+    sheet = _outline(heard, timing, sung[0] / MELODY_FPS if len(sung) else math.inf)
+    melody = find_melody(heard, sheet.grid)
+    chordless = softmax(heard.logits["chord"], 1)[:, -1].mean()
+    if not melody and (chordless > _DRUMS_ALONE or not sheet.chords):
+        raise InputError("no melody or harmony can be heard in it")
+    chords = harmonise(melody, sheet.grid) if melody and chordless > _UNACCOMPANIED else sheet.chords
+    return replace(sheet, melody=melody, chords=chords, key=key_of(chords, melody))
+
+
+def outline(samples: np.ndarray, rate: int, timing: Timing) -> LeadSheet:
+    """All but the melody, in a fraction of the time."""
+    return _outline(hear(to_mono(samples, rate, RATE), melody=False), timing)
+
+
+def _outline(heard: Evidence, timing: Timing, first_note: float = math.inf) -> LeadSheet:
+    grid = find_grid(heard, timing, first_note)
+    chords, seconds = hear_chords(heard, grid), grid.to_seconds(grid.bar_lines)
+    power, onsets = (span_means(each, RHYTHM_FPS, seconds[:-1], seconds[1:]) for each in (heard.power, heard.onsets))
+    fullness = np.sqrt(np.maximum(power, 0)) ** (1 - _BUSY_SHARE) * np.maximum(onsets, 0) ** _BUSY_SHARE
+    return LeadSheet(grid, [], chords, key_of(chords, []), relative_energy(fullness))
+
+
+def _persistence(heard: Evidence) -> float:
+    """The correlation of the chroma with itself a third of a second later."""
+    shapes, lag = heard.chroma - heard.chroma.mean(1, keepdims=True), MELODY_FPS // 3
+    return float((shapes[lag:] * shapes[:-lag]).sum() / ((shapes**2).sum() + 1e-9))
+
+
+def _pulse(heard: Evidence) -> float:
+    """The best correlation of the onsets with themselves, from 0.4 to 3 seconds later."""
+    strength = heard.onsets[2:] - uniform_filter1d(heard.onsets[2:], RHYTHM_FPS)
+    repeats = np.fft.irfft(np.abs(np.fft.rfft(strength, len(strength) + 4 * RHYTHM_FPS)) ** 2)
+    return float(repeats[round(0.4 * RHYTHM_FPS) : 3 * RHYTHM_FPS].max() / (repeats[0] + 1e-9))

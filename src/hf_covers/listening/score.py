@@ -7,10 +7,13 @@ import numpy as np
 from ..formats.midi_marks import CHORD_TRACK
 from ..formats.midi_writer import chord_blocks
 from ..formats.score import Score, Track
+from ..formats.synthesis import render_notes
+from ..models.listener import RATE, ListenerProcessor
 from ..music import Arrangement, BeatGrid, Chord, LeadSheet, Metre, Note
 from ..music.energy import energy_of
 from ..music.quantise import quantise, triplet_beats
-from . import evidence, harmony
+from . import harmony
+from .evidence import listen
 from .grouping import regrouped
 from .melody_track import chords_of, find_melody
 from .timing import Timing, find_grid, tempo_unit
@@ -38,8 +41,8 @@ def read_lead_sheet(song: Score, timing: Timing) -> LeadSheet:
     if blocks:
         chords = _moved_chords(blocks, song.grid, song.grid if same_bars else grid)
     elif len(backing) > len(melody) / 4:
-        heard = evidence.from_notes(song.grid.notes_in_seconds(song.notes + backing))  # the backing counts twice
-        chords = harmony.find_chords(heard, grid, harmony.NOTE_QUALITIES)
+        counted = song.grid.notes_in_seconds(song.notes + backing)  # the backing counts twice
+        chords = harmony.find_chords(counted, grid)
     else:
         chords = harmony.harmonise(melody, grid)
 
@@ -89,7 +92,8 @@ def _true_grid(song: Score, timing: Timing, blocks: list[Chord] | None) -> BeatG
         tempo = timing.tempo or (song.grid.bpm / (tempo_unit(metre) if metre else 1) if in_tempo else None)
         timing = replace(timing, metre=metre, tempo=tempo)
     notes = song.grid.notes_in_seconds(song.notes or chord_blocks(song.chords))
-    return find_grid(evidence.from_notes(notes), timing, first_note=notes[0].start)
+    heard = listen(ListenerProcessor.levelled(render_notes(notes, 0, RATE)), melody=False)
+    return find_grid(replace(heard, seconds=max(note.end for note in notes) + 0.1), timing, first_note=notes[0].start)
 
 
 def _rebarred(grid: BeatGrid, metre: Metre) -> BeatGrid:

@@ -6,17 +6,23 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from ..errors import InputError, blaming
 from ..formats.beats import Beats, read_beats
 from ..limits import MAX_BARS, check_count
+from ..models.listener.configuration_listener import RHYTHM_FPS, Division
 from ..music import BeatGrid, Metre
-from .beats import USUAL_BPM, track_beats
-from .downbeats import find_downbeats
-from .evidence import FPS, Evidence, span_means
+from .beats import track_beats
+from .downbeats import even_division, find_bars, is_uneven, metres_of
+from .evidence import Evidence
+from .frames import at_times
 from .grouping import regrouped
 
 SLOWEST_BPM, FASTEST_BPM = 20, 400
+# Beats a minute that are listened for: quarters or pulses, and the eighths of uneven metres.
+_USUAL_PULSES, _USUAL_EIGHTHS = (48, 230), (130, 560)
+_GIVEN_TEMPO_RANGE = 1.11  # on either side of a tempo that the user gives
 _STEADY = 0.025  # seconds: beats this close to one tempo are given that tempo
 _ON_THE_BEAT = 0.15  # of a beat
 _EARLY_NOTE = 0.1  # seconds: a note this far before the first beat gets a pickup beat
@@ -55,74 +61,70 @@ def find_grid(evidence: Evidence, timing: Timing, first_note: float = math.inf) 
     """A grid over all of `evidence`, which starts early enough for a note at `first_note` seconds."""
     if timing.first_downbeat is not None and timing.first_downbeat >= evidence.seconds:
         raise InputError(f"the first downbeat is past its end, at {evidence.seconds:.1f} seconds")
-    metre, given = timing.metre, timing.beats
-    counts = _counts(metre, given)
-    seconds = given.seconds if given else _steadied(_track(evidence, timing, counts))
-    downbeats = given.downbeats if given else None
-    if downbeats is None and (timing.first_downbeat is None or metre is None):
-        downbeats = find_downbeats(evidence, seconds, _stresses(metre, counts))
-    if metre is None:
-        assert downbeats is not None
-        lengths = np.diff(downbeats)
-        metre = Metre.of(int(np.bincount(lengths).argmax()) if len(lengths) else 4, 4)
-        counts = metre.groups
-
+    seconds, downbeats, metre, in_units = _counted(evidence, timing)
+    counts = (1,) * metre.count if in_units else metre.groups
     seconds, added = _extended(seconds, evidence.seconds)
     if timing.first_downbeat is not None:
         seconds, anchor = _through(seconds, timing.first_downbeat)
         lines = [anchor]
     else:
-        assert downbeats is not None
         lines = (downbeats + added).tolist() or [0]
     if seconds[0] - first_note > _EARLY_NOTE:
         seconds, lines = np.array([0, *seconds]), [line + 1 for line in lines]
     grid = _grid(seconds, lines, metre, counts)
     places = np.arange(0, grid.end, 4 / metre.unit)
-    times = grid.to_seconds(places)
-    return regrouped(
-        grid, places, span_means(evidence.onsets[:, :2].sum(1), FPS, np.maximum(times - 0.04, 0), times + 0.04)
-    )
+    accents = evidence.logits["pulse" if metre.unit > 4 else "downbeat"]
+    return regrouped(grid, places, at_times(expit(accents), RHYTHM_FPS, grid.to_seconds(places)))
 
 
-def _counts(metre: Metre | None, given: Beats | None) -> tuple[int, ...]:
-    """The length of each counted beat of a bar, in the metre's unit. Uneven metres are counted in that unit."""
-    if metre is None:
-        return (1,)
-    in_units = metre.uneven or len(metre.groups) == 1 or (metre.guessed and len(metre.groupings) > 1)
-    if given is not None and given.downbeats is not None:
-        listed = int(np.bincount(np.diff(given.downbeats)).argmax())
-        if listed not in (metre.count, len(metre.groups)):
-            raise InputError(f"the file of beats has {listed} in a bar, which does not fit {metre}")
-        in_units = listed == metre.count
-    return (1,) * metre.count if in_units else metre.groups
+def _counted(evidence: Evidence, timing: Timing) -> tuple[np.ndarray, np.ndarray, Metre, bool]:
+    """The counted beats in seconds, the indices of those that start bars, the metre, and its `_in_units`."""
+    metre, given = timing.metre, timing.beats
+    if given and given.downbeats is not None:
+        metre = metre or Metre.of(_usual_length(given.downbeats), 4)
+        return given.seconds, given.downbeats, metre, _in_units(metre, given)
+    uneven = not (metre or given) and is_uneven(evidence)
+    metres = [metre] if metre else metres_of(Division.UNEVEN if uneven else Division.SIMPLE)
+    in_units = _in_units(metres[0], None)
+    seconds = given.seconds if given else _steadied(_track(evidence, metres[0], in_units, timing))
+    if not (metre or given or uneven):
+        metres = metres_of(even_division(evidence, seconds))
+    elif metre and metre.guessed and metre.unit > 4 and in_units:
+        metres = metre.groupings
+    found, downbeats = find_bars(evidence, seconds, metres, in_units)
+    return seconds, downbeats, metre or found, in_units
 
 
-def _stresses(metre: Metre | None, counts: tuple[int, ...]) -> list[tuple[int, ...]] | None:
-    """The ways in which the counted beats of a bar may be grouped."""
-    if metre is None:
-        return None
-    count = len(counts)
-    if count == metre.count and metre.guessed and len(metre.groupings) > 1:
-        return [each.groups for each in metre.groupings]
-    if count == metre.count > len(metre.groups):
-        return [metre.groups]
-    return [(count // 2,) * 2 if count % 2 == 0 and count > 2 else (count,)]
+def _usual_length(downbeats: np.ndarray) -> int:
+    return int(np.bincount(np.diff(downbeats)).argmax())
 
 
-def _track(evidence: Evidence, timing: Timing, counts: tuple[int, ...]) -> np.ndarray:
-    if timing.metre is None:
-        return track_beats(evidence, (1, 2, 3, 4), timing.tempo or USUAL_BPM, timing.tempo is not None)
-    quarters = counts[0] * 4 / timing.metre.unit  # in a counted beat
-    multiples = (1, len(counts), len(counts), *([1 / 3] if counts[0] == 3 else []))
+def _in_units(metre: Metre, given: Beats | None) -> bool:
+    """Whether a bar is counted in the metre's unit, as uneven ones are, rather than in its pulses."""
+    if given is None or given.downbeats is None:
+        return not _is_even(metre)
+    if (listed := _usual_length(given.downbeats)) not in (metre.count, len(metre.groups)):
+        raise InputError(f"the file of beats has {listed} in a bar, which does not fit {metre}")
+    return listed == metre.count
+
+
+def _is_even(metre: Metre) -> bool:
+    return len(metre.groups) > 1 and not metre.uneven and not (metre.guessed and len(metre.groupings) > 1)
+
+
+def _track(evidence: Evidence, metre: Metre, in_units: bool, timing: Timing) -> np.ndarray:
+    pulse, eighth = expit(evidence.logits["pulse"]), expit(evidence.logits["eighth"])
+    in_eighths = in_units and metre.unit > 4
     if timing.tempo is None:
-        return track_beats(evidence, multiples, USUAL_BPM / quarters, False)
-    return track_beats(evidence, multiples, timing.tempo * tempo_unit(timing.metre) / quarters, True)
+        return track_beats((pulse + eighth) / 2, *_USUAL_EIGHTHS) if in_eighths else track_beats(pulse, *_USUAL_PULSES)
+    # The user may count twice as fast as the listener does.
+    bpm = timing.tempo * (tempo_unit(metre) * metre.unit / 4 if in_units else 1)
+    return track_beats((2 * pulse + eighth) / 3, bpm / _GIVEN_TEMPO_RANGE, bpm * _GIVEN_TEMPO_RANGE)
 
 
 def tempo_unit(metre: Metre) -> float:
     """The quarter notes in the beat that a given tempo counts: the pulse, or a quarter where pulses differ."""
-    even = len(metre.groups) > 1 and not metre.uneven and not (metre.guessed and len(metre.groupings) > 1)
-    return metre.pulses[0] if even else 1.0
+    return metre.pulses[0] if _is_even(metre) else 1.0
 
 
 def _steadied(seconds: np.ndarray) -> np.ndarray:

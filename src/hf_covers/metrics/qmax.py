@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..listening.evidence import RATE
+from ..models.listener import RATE
 
 HOP = 1472  # samples: 11 frames a second
 STACK, NEAREST, GAP = 9, 0.1, 0.5

@@ -10,20 +10,25 @@ from safetensors import SafetensorError
 from transformers import AutoModel, PreTrainedConfig
 from transformers.utils import logging
 
-from ..checkpoints import checkpoint_names, locate
+from ..checkpoints import cover_model_names, locate
 from ..errors import InputError, blaming
 from ..hub import reaching
 from .arranger import MODEL_TYPES, ArrangerProcessor
+from .listener import ListenerConfig
 from .song2cover import Song2CoverConfig, Song2CoverModel, Song2CoverProcessor
 
+COVER_TYPES = (*MODEL_TYPES, Song2CoverConfig.model_type)
+ALL_TYPES = (*COVER_TYPES, ListenerConfig.model_type)
 
-def load_model(name: str, **hub_options: Any) -> Any:
+
+def load_model(name: str, types: tuple[str, ...] = COVER_TYPES, **hub_options: Any) -> Any:
     """In float32. `hub_options` are those of `from_pretrained`, such as `revision` and `token`."""
     folder = locate(name)
     with blaming(name), quietly():
         model_type = _settings(folder, hub_options).get("model_type")
-        if model_type not in (*MODEL_TYPES, Song2CoverConfig.model_type):
-            raise InputError(f"it is a {model_type or 'nameless'} model, not one that makes covers")
+        if model_type not in types:
+            job = "makes covers" if set(COVER_TYPES) & set(types) else "listens"
+            raise InputError(f"it is a {model_type or 'nameless'} model, not one that {job}")
         loader = Song2CoverModel if model_type == Song2CoverConfig.model_type else AutoModel
         try:
             model, report = loader.from_pretrained(
@@ -60,7 +65,7 @@ def processor_for(model: Any, **hub_options: Any) -> Any:
 def _settings(folder: str, hub_options: dict[str, Any]) -> dict[str, Any]:
     if Path(folder).exists() and not Path(folder, "config.json").is_file():
         raise InputError("it is no checkpoint folder: it has no config.json")
-    unknown = f"it is not a folder, a Hub id, or one of {', '.join(checkpoint_names())}"
+    unknown = f"it is not a folder, a Hub id, or one of {', '.join(cover_model_names())}"
     if not Path(folder).exists() and folder.count("/") != 1:
         raise InputError(unknown)
     try:

@@ -12,8 +12,8 @@ from ..errors import InputError
 from ..evaluation.measuring import MEASURES, Evaluator
 from ..evaluation.pieces import Piece
 from ..formats.text import markdown_table, markdown_text, one_line
-from ..listening.evidence import RATE
 from ..metrics.melody import top_line
+from ..models.listener import RATE
 from .examples import example
 from .serving import LIMITS, ONE_AT_A_TIME, new_page, opened, working
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import gradio as gr
 import numpy as np
 
-from ..checkpoints import checkpoint_names
+from ..checkpoints import cover_model_names
 from ..errors import InputError, blaming
 from ..formats.audio import write_audio
 from ..formats.chord_chart import read_chart, write_chart
@@ -18,10 +18,11 @@ from ..formats.number_rows import number
 from ..formats.saving import TABLATURES, WRITERS
 from ..formats.score import Score
 from ..formats.synthesis import render
-from ..listening.evidence import RATE
-from ..listening.recording import Hearing, hear
+from ..listening.evidence import Evidence
+from ..listening.recording import hear, heard_lead_sheet
 from ..listening.score import read_lead_sheet
 from ..listening.timing import Timing
+from ..models.listener import RATE
 from ..music import Cover, LeadSheet
 from ..pipelines.options import INSTRUMENTS
 from ..playing import DIFFICULTIES
@@ -37,7 +38,7 @@ class Visit:
     """What one visitor has so far. The song is listened to once, whatever is then corrected."""
 
     upload: str
-    heard: Hearing | Score
+    heard: Evidence | Score
     timing: Timing
     sheet: LeadSheet
     cover: Cover | None = None
@@ -58,7 +59,7 @@ def cover_page() -> gr.Blocks:
                 gr.Dropdown(INSTRUMENTS, label="Instrument"),
                 gr.Dropdown([AUTOMATIC, *bundled(None).processor.styles], label="Style"),
                 gr.Dropdown(DIFFICULTIES, value="full", label="Difficulty"),
-                gr.Dropdown([AUTOMATIC, *checkpoint_names()], label="Model"),
+                gr.Dropdown([AUTOMATIC, *cover_model_names()], label="Model"),
             ]
         with gr.Row():
             make, again = gr.Button("Make a cover", variant="primary"), gr.Button("Another take")
@@ -175,8 +176,8 @@ def download(visit: Visit | None, suffix: str) -> Iterator[str]:
         yield str(path)
 
 
-def _sheet(heard: Hearing | Score, timing: Timing, upload: str) -> LeadSheet:
-    sheet = read_lead_sheet(heard, timing) if isinstance(heard, Score) else heard.lead_sheet(timing)
+def _sheet(heard: Evidence | Score, timing: Timing, upload: str) -> LeadSheet:
+    sheet = read_lead_sheet(heard, timing) if isinstance(heard, Score) else heard_lead_sheet(heard, timing)
     return replace(sheet, title=sheet.title or Path(upload).stem)
 
 

@@ -12,11 +12,11 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
-from ..checkpoints import checkpoint_names
+from ..checkpoints import cover_model_names
 from ..errors import InputError, blaming
 from ..formats.score import Score
-from ..listening.evidence import RATE
 from ..listening.sources import open_source
+from ..models.listener import RATE
 from ..pipelines import CoverPipeline, pipeline
 
 MAX_UPLOAD_MB, MAX_MINUTES, MAX_WAITING = 50, 10, 16
@@ -52,7 +52,7 @@ def serve(page: gr.Blocks, host: str | None = None, port: int | None = None, wai
 @cache
 def bundled(name: str | None) -> CoverPipeline:
     """Visitors choose among the bundled models only."""
-    if name is not None and name not in checkpoint_names():
+    if name is not None and name not in cover_model_names():
         raise InputError("there is no such model")
     return pipeline(name)
 

@@ -32,10 +32,11 @@ class Run:
         self.last_step = recipe.max_steps or recipe.epochs * math.ceil(task.songs / batch)
         firsts = range(0, recipe.eval_examples, recipe.batch_size)
         self.validation = [task.validation(range(first, first + recipe.batch_size)) for first in firsts]
-        self.model, *self.optimizers = self.accelerator.prepare(task.model, *schedules.optimizers(task.model, recipe))
+        self.trained = trained = task.harness or task.model
+        self.model, *self.optimizers = self.accelerator.prepare(trained, *schedules.optimizers(trained, recipe))
         self.history: History = []
         if state := folder.saved_state():
-            task.model.load_state_dict(state["model"])
+            trained.load_state_dict(state["model"])
             for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
                 optimizer.load_state_dict(saved)
             if self.accelerator.scaler and state.get("scaler"):
@@ -87,8 +88,8 @@ class Run:
         for index, batch in enumerate(batches):
             with accelerator.no_sync(self.model) if index < parts - 1 else nullcontext():
                 output = self.model(**batch.to(accelerator.device), **options)
-                accelerator.backward(output.loss * weights[index])
-            total += output.get("token_loss", output.loss).detach() * weights[index]
+                accelerator.backward(output["loss"] * weights[index])
+            total += output.get("token_loss", output["loss"]).detach() * weights[index]
         loss = accelerator.reduce(total, "mean").item()
         if not math.isfinite(loss):
             raise InputError(f"the loss is {loss} at step {step}; try a lower learning_rate")
@@ -106,7 +107,7 @@ class Run:
         self.model.eval()
         tokens = [int((batch["labels"] >= 0).sum()) for batch in self.validation]
         outputs = (self.model(**batch.to(self.accelerator.device)) for batch in self.validation)
-        losses = [output.get("token_loss", output.loss).item() for output in outputs]
+        losses = [output.get("token_loss", output["loss"]).item() for output in outputs]
         return sum(loss * count for loss, count in zip(losses, tokens, strict=True)) / sum(tokens)
 
     def _out_of_patience(self) -> bool:
@@ -124,5 +125,5 @@ class Run:
         if best:
             self.folder.save_checkpoint(self.task.model, self.task.processor)
         optimizers, scaler = [optimizer.state_dict() for optimizer in self.optimizers], self.accelerator.scaler
-        state = {"model": self.task.model.state_dict(), "optimizers": optimizers, "history": self.history}
+        state = {"model": self.trained.state_dict(), "optimizers": optimizers, "history": self.history}
         self.folder.save_state({**state, "scaler": scaler and scaler.state_dict()})

@@ -26,9 +26,10 @@ class Muon(torch.optim.Optimizer):
                 if weight.grad is None:
                     continue
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                update = _orthogonalised(weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM))
+                ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)
+                update = _orthogonalised(ahead.flatten(1))  # a convolution's kernel counts as its inputs
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update, alpha=group["lr"] * _ADAM_UPDATE_RMS * max(weight.shape) ** 0.5)
+                weight.sub_(update.reshape_as(weight), alpha=group["lr"] * _ADAM_UPDATE_RMS * max(update.shape) ** 0.5)
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:

@@ -2,8 +2,10 @@
 
 import json
 import shutil
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from accelerate import PartialState
 from transformers import set_seed
@@ -13,14 +15,18 @@ from ..data.pairs.storage import locate_dataset
 from ..errors import InputError
 from ..formats.atomic import replacing
 from ..metrics.intervals import Estimate
-from ..models.arranger import ArrangerModel
-from ..models.loading import load_model
+from ..models.listener import ListenerConfig
+from ..models.loading import ALL_TYPES, load_model
 from ..models.song2cover import Song2CoverConfig
 from .arranger_task import arranger_task
+from .listener_task import listener_task
 from .loop import History, Run
 from .recipe import Recipe
 from .run_folder import FOLDS, RECIPE, STATE, RunFolder
 from .song2cover_task import song2cover_task
+from .task import Task
+
+_DIRECT, _LISTENER = "a Pop2Piano model", "the listener"
 
 
 def train(recipe: Recipe, corpus: Corpus | None = None) -> History:
@@ -44,14 +50,18 @@ def train(recipe: Recipe, corpus: Corpus | None = None) -> History:
 def _run(recipe: Recipe, corpus: Corpus | None = None) -> History:
     folder = RunFolder(recipe)
     folder.check_it_is_ours()
-    base = load_model(recipe.model) if recipe.model else None
-    direct = (recipe.model_type or (base.config.model_type if base else "")) == Song2CoverConfig.model_type
-    if base is not None and isinstance(base, ArrangerModel) == direct:
-        wanted = "a Pop2Piano model" if direct else "an arranger"
-        raise InputError(f"{recipe.model} is a model of type {base.config.model_type}, but this recipe trains {wanted}")
+    base = load_model(recipe.model, ALL_TYPES) if recipe.model else None
+    family = _family(recipe.model_type or (base.config.model_type if base else ""))
+    if base is not None and _family(base.config.model_type) != family:
+        raise InputError(f"{recipe.model} is a model of type {base.config.model_type}, but this recipe trains {family}")
     set_seed(recipe.seed)
-    task = song2cover_task(recipe, base) if direct else arranger_task(recipe, base, corpus)
+    tasks: dict[str, Callable[[Recipe, Any], Task]] = {_DIRECT: song2cover_task, _LISTENER: listener_task}
+    task = tasks[family](recipe, base) if family in tasks else arranger_task(recipe, base, corpus)
     return Run(recipe, folder, task).to_the_end()
+
+
+def _family(model_type: str) -> str:
+    return {Song2CoverConfig.model_type: _DIRECT, ListenerConfig.model_type: _LISTENER}.get(model_type, "an arranger")
 
 
 def _cross_validate(recipe: Recipe, top: Path) -> History:

@@ -16,7 +16,7 @@ CHOICES = {
     "optimizer": ("adam", "adafactor", "muon"),
     "mixed_precision": ("auto", "no", "bf16", "fp16"),
 }
-SECTIONS = ("config", "generation", "augmentation")
+SECTIONS = ("config", "processor", "generation", "augmentation")
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Recipe:
     model: str = ""
     strategy: str = "scratch"
     config: dict[str, Any] = field(default_factory=dict)
+    processor: dict[str, Any] = field(default_factory=dict)
     generation: dict[str, Any] = field(default_factory=dict)
     augmentation: dict[str, Any] = field(default_factory=dict)
     trained_blocks: int = 2
@@ -90,6 +91,8 @@ def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
         own = [(name.removeprefix(f"stages.{number}."), text) for name, text in sorted(given, key=_names_a_stage)]
         others = [f"stages.{other}." for other in range(1, len(stages) + 1)]
         recipes.append(_recipe({**settings, **stage}, [each for each in own if not each[0].startswith(tuple(others))]))
+    if not recipes[0].model and (recipes[0].strategy != "scratch" or not recipes[0].model_type):
+        raise InputError("give --model to start from, or a model_type to train from scratch")
     return replace(recipes[-1], stages=recipes) if len(recipes) > 1 else recipes[0]
 
 
@@ -168,5 +171,3 @@ def _check_values(recipe: Recipe) -> None:
     check_names(filter(None, map(str.strip, recipe.report_to.split(","))), ("tensorboard", "wandb"), "tracker")
     if recipe.card and not Path(recipe.card).is_file():
         raise InputError(f"{recipe.card}: no such card; give --card '' for a plain one")
-    if not recipe.model and (recipe.strategy != "scratch" or not recipe.model_type):
-        raise InputError("give --model to start from, or a model_type to train from scratch")

@@ -21,7 +21,7 @@ def optimizers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
     matrices = [
         trained.pop(name)
         for name in list(trained)
-        if ".block" in name and "bias" not in name and trained[name].ndim == 2
+        if "block" in name and "bias" not in name and trained[name].ndim >= 2
     ]
     return [
         Muon(matrices, recipe.weight_decay),

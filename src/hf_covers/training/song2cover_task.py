@@ -1,7 +1,7 @@
 """A Pop2Piano model, and the segments of a pair dataset."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,13 @@ from ..errors import InputError
 from ..models.loading import processor_for
 from ..models.song2cover import Song2CoverConfig, Song2CoverModel
 from ..models.song2cover.modeling_song2cover import generation_config
+from .guidance import Guided, look_nearby
 from .recipe import Recipe, check_names
 from .task import Task, only_training, section, with_lora
 
 LORA_LAYERS = ["q", "k", "v", "o", "wi", "wi_0", "wi_1", "wo"]
 UNNAMED = "default"  # the arranger of pairs that name none
+_PROCESSOR_FIELDS = ("sampling_rate", "window_size", "hop_length", "min_frequency", "num_bars")
 _LISTED = ["id", "song_id", "fold", "arranger", "instrument"]
 
 
@@ -41,6 +43,11 @@ def song2cover_task(recipe: Recipe, base: Song2CoverModel | None) -> Task:
     model = starting_model(recipe, base, arrangers, instruments.pop())
     processor = processor_for(base or model)
     processor.instrument = model.config.instrument
+    check_names(recipe.processor, _PROCESSOR_FIELDS, "processor field")
+    if base is None:  # a base keeps the features that it learned
+        vars(processor).update(recipe.processor)
+    if augmentation.guided and recipe.strategy == "scratch":
+        look_nearby(model)
 
     def rows(wanted: str) -> Iterator[dict[str, Any]]:
         whole = (row for split in SPLITS for row in read_split(folder, split))
@@ -49,11 +56,13 @@ def song2cover_task(recipe: Recipe, base: Song2CoverModel | None) -> Task:
     limit = model.generation_config.max_length
     training, validation = (
         Segments(processor, augmentation, recipe.seed, limit),
-        Segments(processor, SegmentAugmentation(), 0, limit),
+        Segments(processor, replace(augmentation, transpose=0, gain=0.0, equalise=0.0), 0, limit),
     )
     training.add(rows("train"), model.styles, UNNAMED)
     validation.add(rows("validation" if "validation" in roles else "train"), model.styles, UNNAMED)
-    return Task(model, processor, training.batch, validation.batch, len(trained))
+    return Task(
+        model, processor, training.batch, validation.batch, len(trained), Guided(model) if augmentation.guided else None
+    )
 
 
 def starting_model(recipe: Recipe, base: Song2CoverModel | None, arrangers: list[str], instrument: str) -> Any:

@@ -27,7 +27,7 @@ def write_summary(recipe: Recipe, history: list[dict[str, float]], model: Any, h
     dataset, name = _public(recipe.dataset), recipe.name or folder.resolve().name
     steps, seconds = history[-1]["step"], history[-1]["seconds"]
     facts = {
-        "Instrument": model.config.instrument,
+        **({"Instrument": model.config.instrument} if hasattr(model.config, "instrument") else {}),
         "Data": " and ".join(_public(each) for each in (recipe.dataset, recipe.extra_dataset) if each),
         "Started from": _public(recipe.model) if recipe.strategy != "scratch" else "random weights",
         "Strategy": f"{recipe.strategy}, with {recipe.optimizer} at {recipe.learning_rate:g}",

@@ -15,13 +15,17 @@ Batches = Callable[[range], BatchFeature]  # example numbers to a model's inputs
 
 @dataclass
 class Task:
-    """`model` has only the strategy's weights left trainable. `songs` are those that it trains on."""
+    """`model` has only the strategy's weights left trainable. `songs` are those that it trains on.
+
+    A `harness` holds the model and is trained in its place.
+    """
 
     model: Any
     processor: Any
     training: Batches
     validation: Batches
     songs: int
+    harness: nn.Module | None = None
 
 
 def section(kind: Any, settings: dict[str, Any], what: str) -> Any:

@@ -12,7 +12,10 @@ from synctoolbox.dtw.core import compute_warping_path
 from synctoolbox.dtw.mrmsdtw import sync_via_mrmsdtw
 from synctoolbox.dtw.utils import make_path_strictly_monotonic
 
-from ...listening.evidence import CHROMA_FPS, RATE, Evidence, filtered_spectra, span_means
+from ...listening.evidence import Evidence
+from ...listening.frames import at_times, span_means
+from ...models.listener.configuration_listener import MELODY_FPS, RATE
+from ...models.listener.spectra import filtered_power
 from ...music import Note
 from .refinement import refined
 
@@ -62,7 +65,7 @@ def align(samples: np.ndarray, heard: Evidence, notes: Sequence[Note]) -> Alignm
     path = sync_via_mrmsdtw(chroma.T, cover_chroma.T, input_feature_rate=FPS, step_weights=_STEP_WEIGHTS)
     frames = np.arange(len(chroma))
     rough = np.interp(frames, *make_path_strictly_monotonic(path))
-    strikes = gaussian_filter1d(heard.onsets.sum(1), 3)  # the drums too
+    strikes = gaussian_filter1d(heard.onsets, 1.5)  # the drums too
     strikes = np.interp((first + frames) / FPS, np.linspace(0, heard.seconds, len(strikes)), strikes)
     places = refined(_fine(chroma, onsets, strikes), _fine(cover_chroma, cover_onsets, cover_onsets.sum(1)), rough)
     return Alignment(
@@ -75,12 +78,12 @@ def _of_song(samples: np.ndarray, heard: Evidence) -> tuple[np.ndarray, np.ndarr
     hertz = np.fft.rfftfreq(_ONSET_WINDOW, 1 / RATE)
     semitones = 69 + 12 * np.log2(np.maximum(hertz, 1) / 440) - heard.tuning
     filters = np.maximum(1 - np.abs(semitones[:, None] - _PITCHES), 0).astype(np.float32)
-    levels = np.log1p(filtered_spectra(samples, _ONSET_WINDOW, RATE // FPS, filters / filters.sum(0)))
+    power = filtered_power(samples, _ONSET_WINDOW, RATE // FPS, filters / filters.sum(0))
+    levels = np.log1p(np.sqrt(power) * _ONSET_WINDOW / 4)
     rises = np.maximum(np.roll(levels, -1, 0) - np.roll(levels, 1, 0), 0)
     rises = np.maximum(rises - 0.5 * uniform_filter1d(rises, 13, axis=1), 0)  # a drum raises every pitch
     rises *= rises >= maximum_filter1d(rises, 5, axis=0)
-    times, frames = np.arange(len(levels)) / FPS, np.arange(len(heard.chroma)) / CHROMA_FPS
-    chroma = np.stack([np.interp(times, frames, each) for each in (heard.chroma + 0.5 * heard.bass).T], 1)
+    chroma = at_times(uniform_filter1d(heard.chroma, 3, axis=0).clip(0), MELODY_FPS, np.arange(len(levels)) / FPS)
     return chroma**1.5, np.roll(rises, 1, 0) @ np.eye(12)[_PITCHES % 12]
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from ...errors import InputError, blaming
 from ...formats.score import Score
-from ...listening import evidence
-from ...listening.evidence import RATE
-from ...listening.melody import track_pitch
+from ...listening.evidence import listen
 from ...listening.performance import played_score
 from ...listening.recording import normalised
 from ...listening.sources import open_source
 from ...listening.timing import Timing, find_grid
 from ...metrics.melody import melody_chroma_accuracy, voiced
+from ...metrics.tracker import track_pitch
+from ...models.listener import RATE
 from ...music import BeatGrid, Note
 from ...music.note import PIANO_KEYS
 from .alignment import Alignment, align
@@ -57,7 +57,7 @@ def prepare_pair(song: Path, cover: Path) -> Prepared:
         score = played_score(cover)
         if len(notes := score.grid.notes_in_seconds(score.notes)) < 8:
             raise InputError("it has too few notes to be aligned")
-    heard = evidence.from_audio(samples)
+    heard = listen(samples, melody=False)
     alignment = align(samples, heard, notes)
     aligned = [note.transposed(alignment.shift).within(PIANO_KEYS) for note in alignment.warped(notes)]
     gap = abs(max(note.end for note in notes) - notes[0].start - heard.seconds) / heard.seconds

@@ -12,7 +12,7 @@ from ...formats.audio import write_audio
 from ...formats.midi_writer import PROGRAMS
 from ...formats.synthesis import render_notes
 from ...formats.text import one_line
-from ...listening.evidence import RATE
+from ...models.listener import RATE
 from .preparation import Prepared
 
 PICTURE, SOUND = "alignment.png", "both.mp3"

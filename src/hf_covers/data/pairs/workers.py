@@ -12,7 +12,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from tqdm.auto import tqdm
 
 from ...errors import InputError
-from ...listening.evidence import RATE
+from ...models.listener import RATE
 from .listing import Pair
 from .preparation import prepare_pair
 from .report import write_evidence

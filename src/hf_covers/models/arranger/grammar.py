@@ -1,6 +1,6 @@
 """Which tokens may come next, while one passage is being performed."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 
 from .bars import Bar, Strike
 from .tokenization_arranger import ArrangerTokenizer, Row
@@ -31,13 +31,15 @@ class Performer:
         interleaved: bool,
         hold_melody: bool,
         instrument: str,
+        earlier: Mapping[int, list[Strike]],
     ):
         self.tokenizer, self.vocabulary = tokenizer, tokenizer.vocabulary
         self.bars, self.style = bars, style
         self.interleaved, self.hold_melody = interleaved, hold_melody
         self.pitches = _ACCOMPANIMENT_PITCHES[instrument]
         self.familiar = PAD
-        self._played: dict[int, list[Strike]] = {}  # by the identity of each bar
+        self.played: dict[int, list[Strike]] = {}  # by the identity of each bar, as is `earlier`
+        self._earlier = earlier
         self.performance: list[Row] = []
         self.row: Row = []
         self.unread = tokenizer.opening(style, bars[0])
@@ -118,7 +120,7 @@ class Performer:
                 (yield from self._ask(lengths, before and vocabulary.duration.id(before.ticks)))
             )
             velocity = vocabulary.velocity.value((yield from self._ask(vocabulary.velocity.ids, None)))
-            self._played[id(bar)].append(Strike(tick, pitch, ticks_held, velocity))
+            self.played[id(bar)].append(Strike(tick, pitch, ticks_held, velocity))
 
     def _ticks(self, bar: Bar) -> list[int]:
         """Where the accompaniment may strike: a beat is divided in three or in four, never both."""
@@ -130,8 +132,10 @@ class Performer:
 
     def _echo(self, bar: Bar) -> list[Strike]:
         """What was played in the bar that this one is a return of."""
-        self._played[id(bar)] = []
-        return self._played.get(id(bar.echoes), []) if self.hold_melody else []
+        self.played[id(bar)], source = [], bar.echoes if self.hold_melody else None
+        while source and id(source) not in self.played and id(source) not in self._earlier:
+            source = source.echoes
+        return self.played.get(id(source)) or self._earlier.get(id(source), [])
 
     def _below_melody(self, bar: Bar, tick: int) -> range:
         pitches = self.vocabulary.pitch

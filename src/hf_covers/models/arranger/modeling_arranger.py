@@ -17,7 +17,7 @@ from transformers import initialization as init
 from transformers.utils import ModelOutput
 
 from ..sampling import Sampler
-from .bars import SEGMENT_BARS, Bar
+from .bars import SEGMENT_BARS, Bar, Strike
 from .configuration_arranger import (
     ArrangerConfig,
     ArrangerDecoderConfig,
@@ -27,6 +27,7 @@ from .configuration_arranger import (
 from .decoding import perform
 from .grammar import Performer
 from .layers import CrossAttention, RowHead, Stack, padding_mask
+from .passages import must_wait, sections
 from .tokenization_arranger import IGNORED, ArrangerTokenizer, Row, padded
 from .vocabulary import PAD, Vocabulary
 
@@ -77,34 +78,39 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
         temperature = temperature or self.generation_config.temperature or 1.0
         top_p = top_p or self.generation_config.top_p or 1.0
         decoder = partial(self.decoder, embeddings=self._emphasised() if hold_melody else None)
-        passages = []
-        for song, bars in enumerate(songs):
-            length = len(bars) if self.interleaved else SEGMENT_BARS
-            for first in range(0, len(bars), length):
-                part = bars[first : first + length]
-                performer = Performer(
-                    self.tokenizer, part, styles[song], self.interleaved, hold_melody, self.config.instrument
-                )
-                random = np.random.default_rng(None if seed is None else [seed, first, *_fingerprint(part)])
-                passages.append((song, performer, Sampler(temperature, top_p, random)))
+        passages = [(song, part) for song, bars in enumerate(songs) for part in self._passages(bars, hold_melody)]
+        performers: dict[int, Performer] = {}
+
+        def player(index: int, earlier: dict[int, list[Strike]]) -> tuple[Performer, Sampler]:
+            song, bars = passages[index]
+            settings = (styles[song], self.interleaved, hold_melody, self.config.instrument)
+            performers[index] = Performer(self.tokenizer, bars, *settings, earlier)
+            first = round(bars[0].start)
+            random = np.random.default_rng(None if seed is None else [seed, first, *_fingerprint(bars)])
+            return performers[index], Sampler(temperature, top_p, random)
 
         with tqdm(total=sum(map(len, songs)), desc="Arranging", unit="bar", leave=False, disable=not progress) as meter:
 
             def show_progress() -> None:
                 if progress:
-                    meter.update(sum(performer.bars_begun for _, performer, _ in passages) - meter.n)
+                    meter.update(sum(performer.bars_begun for performer in performers.values()) - meter.n)
 
-            for first in range(0, len(passages), BATCH_SIZE):
-                indices, performers, samplers = zip(*passages[first : first + BATCH_SIZE], strict=True)
-                references = reference_ids and [reference_ids[index] for index in indices]
-                conditions = self._conditions([performer.bars for performer in performers], references)
-                batch = list(zip(performers, samplers, strict=True))
-                perform(decoder, self.head, self.config, batch, conditions, show_progress)
+            for waiting in (False, True):
+                wave = [index for index, (_, bars) in enumerate(passages) if must_wait(bars) == waiting]
+                earlier = {bar: strikes for each in performers.values() for bar, strikes in each.played.items()}
+                for indices in (wave[first : first + BATCH_SIZE] for first in range(0, len(wave), BATCH_SIZE)):
+                    references = reference_ids and [reference_ids[passages[index][0]] for index in indices]
+                    conditions = self._conditions([passages[index][1] for index in indices], references)
+                    batch = [player(index, earlier) for index in indices]
+                    perform(decoder, self.head, self.config, batch, conditions, show_progress)
 
         performances: list[list[Row]] = [[] for _ in songs]
-        for song, performer, _ in passages:
-            performances[song] += performer.performance
+        for index, (song, _) in enumerate(passages):
+            performances[song] += performers[index].performance
         return padded(performances)
+
+    def _passages(self, bars: list[Bar], hold_melody: bool) -> list[list[Bar]]:
+        return sections(bars) if hold_melody else [bars]
 
     def _emphasised(self) -> Tensor:
         """The embeddings, with those of the styles and of the energies moved apart, as the generation config says.
@@ -113,19 +119,17 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
         """
         vocabulary, settings = self.vocabulary, self.generation_config
         table = self.decoder.tokens(torch.arange(vocabulary.size, device=self.device))
-        groups = {
-            "style_emphasis": list(vocabulary.style.values()),
-            "energy_emphasis": list(vocabulary.energy.ids) if vocabulary.grouped else [],
-        }
-        for name, ids in groups.items():
-            if ids:
-                centre = table[ids[0] if name == "style_emphasis" else vocabulary.energy.id(64)]
-                table[ids] = centre + getattr(settings, name, 1.0) * (table[ids] - centre)
+        styles = list(vocabulary.style.values())
+        if styles:
+            table[styles] = torch.lerp(table[styles[0]], table[styles], getattr(settings, "style_emphasis", 1.0))
+        if not vocabulary.grouped:
+            return table
+        energies, usual = list(vocabulary.energy.ids), table[vocabulary.energy.id(64)]
+        table[energies] = torch.lerp(usual, table[energies], getattr(settings, "energy_emphasis", 1.0))
+        fuller = table[vocabulary.energy.id(96)] - table[vocabulary.energy.id(32)]
         for style, share in getattr(settings, "style_energy", {}).items():
-            if vocabulary.grouped and style in vocabulary.style:
-                table[vocabulary.style[style]] += share * (
-                    table[vocabulary.energy.id(96)] - table[vocabulary.energy.id(32)]
-                )
+            if style in vocabulary.style:
+                table[vocabulary.style[style]] += share * fuller
         return table
 
     def _conditions(self, passages: list[list[Bar]], references: Sequence[Tensor] | None) -> dict[str, Tensor]:
@@ -190,6 +194,9 @@ class ArrangerSeq2SeqModel(ArrangerModel):
     def forward(self, input_ids: Tensor, lead_sheet_ids: Tensor, labels: Tensor | None = None) -> ArrangerOutput:
         return self._decode(input_ids, labels, **self._remember(lead_sheet_ids))
 
+    def _passages(self, bars: list[Bar], hold_melody: bool) -> list[list[Bar]]:
+        return [bars[first : first + SEGMENT_BARS] for first in range(0, len(bars), SEGMENT_BARS)]
+
     def _conditions(self, passages: list[list[Bar]], references: Sequence[Tensor] | None) -> dict[str, Tensor]:
         rows = [self.tokenizer.lead_sheet_alone(bars)[: self.config.max_rows] for bars in passages]
         return self._remember(padded(rows).to(self.device))
@@ -243,9 +250,9 @@ class ArrangerVaeModel(ArrangerModel):
     def _conditions(self, passages: list[list[Bar]], references: Sequence[Tensor] | None) -> dict[str, Tensor]:
         """A long reference is several segments, whose styles are averaged. With none, the prior's mean."""
         latents = torch.zeros(len(passages), self.config.latent_size, device=self.device)
-        for latent, segments in zip(latents, references or [], strict=False):
+        for segments in {id(each): each for each in references or []}.values():  # a song's passages share theirs
             means = [self.posterior(batch.to(self.device))[0] for batch in segments.split(BATCH_SIZE)]
-            latent.copy_(torch.cat(means).mean(0))
+            latents[[each is segments for each in references or []]] = torch.cat(means).mean(0)
         if self.config.texture_weight:
             textures = latents[:, :_TEXTURES].clamp(-2.5 * _TEXTURE_SCALE, 2.5 * _TEXTURE_SCALE)
             latents[:, :_TEXTURES] = textures * getattr(self.generation_config, "texture_emphasis", 1.0)

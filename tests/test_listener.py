@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+import torch
+from making import tune
+from transformers import AutoModel, AutoProcessor
+
+import hf_covers
+from hf_covers import BeatGrid, Metre, Note
+from hf_covers.data.clips import labels
+from hf_covers.data.clips.clip import Pulses, halved, recut
+from hf_covers.data.clips.reading import recordings
+from hf_covers.formats.synthesis import render_notes
+from hf_covers.listening import evidence
+from hf_covers.listening.beats import track_beats
+from hf_covers.listening.repeats import TICKS, with_repeats
+from hf_covers.models.listener import RATE, ListenerProcessor
+from hf_covers.models.listener.configuration_listener import CHORDS, IGNORED, ON_TIME, Division, Label
+
+FOLDER = hf_covers.checkpoint_path("listener")
+
+
+def test_the_auto_classes_open_it_and_it_names_a_chord_in_any_key():
+    model, processor = AutoModel.from_pretrained(FOLDER, dtype=torch.float32), AutoProcessor.from_pretrained(FOLDER)
+    for root in (0, 5, 10):
+        notes = [Note(at, at + 1, root + pitch) for at in range(4) for pitch in (36, 55, 60, 63)]
+        heard = model(**processor(render_notes(notes, 0, 22_050), 22_050))
+        assert (CHORDS[heard.chord[0, 25].argmax()], heard.bass[0, 25].argmax()) == ((root, "m"), root)
+
+
+@pytest.mark.parametrize("cents", [-35, 0, 30])
+def test_the_tuning_is_found(cents):
+    turns = np.outer(440 * 2 ** ((np.array([60, 64, 67, 72]) - 69 + cents / 100) / 12), np.arange(3 * RATE) / RATE)
+    samples = ListenerProcessor.levelled(np.sin(2 * np.pi * turns).sum(0).astype(np.float32))
+    assert ListenerProcessor.tuning(samples) == pytest.approx(cents / 100, abs=0.06)
+
+
+def test_a_long_recording_is_heard_in_chunks_as_it_is_whole(monkeypatch):
+    sheet = tune(16)
+    samples = ListenerProcessor.levelled(render_notes(sheet.grid.notes_in_seconds(sheet.melody), 0, RATE))
+    whole = evidence.listen(samples, melody=True).logits
+    monkeypatch.setattr(evidence, "_CHUNK", 16)
+    for name, logits in evidence.listen(samples, melody=True).logits.items():
+        assert logits.shape == whole[name].shape
+        assert np.abs(logits - whole[name]).mean() < 0.02
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_beats_follow_a_drifting_tempo_through_gaps_and_false_peaks(seed):
+    random = np.random.default_rng(seed)
+    beats = 0.2 + np.cumsum(60 / random.uniform(60, 190) * np.geomspace(1, random.uniform(0.85, 1.15), 60))
+    peaks = np.append(np.delete(beats, [11, 30, 31, 47]), random.uniform(0, beats[-1], 4))
+    odds = 0.9 * np.exp(-(((np.arange(beats[-1] * 50 + 8)[:, None] / 50 - peaks) / 0.035) ** 2)).max(1)
+    found = track_beats(odds, 48, 230)
+    found = found[(found > beats[0] - 0.1) & (found < beats[-1] + 0.1)]
+    assert len(found) == len(beats)
+    assert np.median(np.abs(found - beats)) < 0.01
+
+
+def test_a_verse_corrects_a_doubtful_note_of_its_repeat():
+    pitches = np.tile(np.random.default_rng(0).integers(12, size=16), 2)  # four bars of quarter notes, twice
+    odds = np.eye(13)[pitches]
+    wrong = (pitches[21] + 1) % 12
+    odds[21, [pitches[21], wrong]] = 0.4, 0.6
+    mended = with_repeats(np.repeat(odds, TICKS, 0), BeatGrid.steady(100, [Metre()] * 8))
+    assert mended[::TICKS].argmax(1).tolist() == pitches.tolist()
+
+
+def test_four_four_is_recut_into_seven_eight():
+    beats = 1 + np.arange(21) / 2
+    pulses, sources = recut(Pulses(beats, halved(beats), beats[::4]), "3+2+2/8")
+    assert pulses.division == Division.UNEVEN
+    assert np.diff(pulses.pulses[:7]) == pytest.approx([0.75, 0.5, 0.5] * 2)
+    assert np.diff(pulses.downbeats) == pytest.approx(1.75)
+    assert sources[np.round(50 * pulses.pulses[:4]).astype(int)] == pytest.approx([1, 2, 2.5, 3], abs=0.02)
+
+
+def test_only_a_pulse_says_whether_a_bar_starts():
+    beats = np.arange(1, 6) / 2
+    found = labels.rhythm_labels(Pulses(beats, halved(beats), beats[1:2]), np.arange(150) / 50)
+    assert found[Label.PULSE][[5, 25, 37, 50]].tolist() == [IGNORED, ON_TIME, 0, ON_TIME]
+    assert found[Label.DOWNBEAT][[25, 37, 50]].tolist() == [0, IGNORED, 1]
+
+
+def test_no_artist_is_in_two_splits(tmp_path):
+    (tmp_path / "index.csv").write_text("clip,artist\n" + "".join(f"{n},a{n // 3}\n" for n in range(60)))
+    for number in range(60):
+        (tmp_path / f"{number}.mp3").touch()
+        (tmp_path / f"{number}.beats").touch()
+    artists = [{int(path.stem) // 3 for path in recordings(tmp_path, s)} for s in ("train", "validation", "test")]
+    assert list(map(len, artists)) == [16, 2, 2]
+    assert set.union(*artists) == set(range(20))
