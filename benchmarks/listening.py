@@ -1,6 +1,6 @@
 """How well a recording is heard, read from the MIDI file that is written.
 
-    python benchmarks/listening.py DATA [--melody] [--beats] [--rendered] [--rivals] [--other] [--speed]
+    python benchmarks/listening.py DATA [--melody] [--direct] [--beats] [--rendered] [--rivals] [--other] [--speed]
 
 With no flag it measures all. `--rivals` needs `pip install essentia`. HF_COVERS_LISTENER names another listener.
 Choices were made on the validation artists of `more-clips`, on POP909's validation songs, and on the even half of
@@ -51,6 +51,17 @@ def melody(data, make_cover):
         for name, column in zip(names, np.transpose(scores), strict=False)
     ]
     table("Melody", ["Measure", "All 20 clips", "The 10 chosen on", "The other 10"], rows)
+
+
+def direct(data, _):
+    paths, rows = sorted(data.glob("recordings/melody/*.flac")), []
+    for name in ("song2piano-small", "song2guitar-small"):
+        make_cover, scores = hf_covers.pipeline(name), []
+        for path in paths:
+            labels = Contour(*np.loadtxt(path.with_suffix(".f0.txt")).T)
+            scores.append(melody_chroma_accuracy(labels, written_notes(make_cover(path).to_pretty_midi())))
+        rows.append([name, Estimate.of(scores), Estimate.of(scores[1::2])])
+    table("The direct route's MCA", ["Model", "All 20 clips", "The 10 not chosen on"], rows)
 
 
 def beat_scores(labels, midi):
@@ -181,7 +192,7 @@ def speed(data, _):
 
 
 def main():
-    parts = {part.__name__: part for part in (melody, beats, rendered, rivals, other, speed)}
+    parts = {part.__name__: part for part in (melody, direct, beats, rendered, rivals, other, speed)}
     given = arguments(__doc__, **dict.fromkeys(parts, "only this"))
     make_cover = hf_covers.pipeline(given.model, seed=0)
     for name in [name for name in parts if getattr(given, name)] or parts:

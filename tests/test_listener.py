@@ -56,6 +56,19 @@ def test_beats_follow_a_drifting_tempo_through_gaps_and_false_peaks(seed):
     assert np.median(np.abs(found - beats)) < 0.01
 
 
+@pytest.mark.parametrize("period", [48, 16, 32])
+def test_a_passage_in_half_time_or_in_triplets_is_counted_as_the_song_is(period):
+    odds = np.zeros(6000)
+    odds[10:4800:24] = odds[4810::period] = 0.9
+    assert np.diff(track_beats(np.convolve(odds, [0.6, 1, 0.6], "same"), 48, 230)) == pytest.approx(0.48, abs=0.07)
+
+
+def test_a_dance_that_doubles_its_speed_by_degrees_is_followed():
+    beats = np.round(np.cumsum(np.geomspace(40, 18, 200))).astype(int)
+    odds = np.convolve(np.bincount(beats, minlength=beats[-1] + 5) * 0.9, [0.6, 1, 0.6], "same")
+    assert track_beats(odds, 48, 230)[-199:] == pytest.approx(beats[1:] / 50, abs=0.04)
+
+
 def test_a_verse_corrects_a_doubtful_note_of_its_repeat():
     pitches = np.tile(np.random.default_rng(0).integers(12, size=16), 2)  # four bars of quarter notes, twice
     odds = np.eye(13)[pitches]

@@ -109,7 +109,7 @@ class Evaluator:
                 vocals.separated_voice(song.sound(vocals.RATE))
             )
         return (
-            "swift-f0 on the mix, which flatters our own covers, since they are made with that tracker",
+            "swift-f0 on the mix, which flatters our own covers, since our listener learned from it",
             song.tune,
         )
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, median_filter, minimum_filter1d
 
 from ..models.listener.configuration_listener import RHYTHM_FPS
 from .frames import at_times
@@ -12,11 +12,27 @@ _SHORTEST_PERIOD = 14  # steps; faster beats are tracked on a finer clock
 _LEAST_ODDS, _EVEN_ODDS = 0.01, 0.27  # a beat with the second neither gains nor costs
 _DRIFT_COST, _JUMP_COST = 55.0, 14.0  # for the logarithm of a change in tempo; for any sudden change
 _TEMPO_COST = 0.15  # for the square of the octaves from the middle of the range, a second
+_SAME_TEMPO, _EXACTLY = (4 / 3, 3 / 2, 2, 3), 0.04  # ratios that are another way to count; octaves
+_PASSAGE, _ONE_COUNT = 15, 1.15  # beats; the ratio of tempos that are counted alike
 _NUDGE = 0.02  # seconds
 
 
 def track_beats(odds: np.ndarray, slowest: float, fastest: float) -> np.ndarray:
     """Beat times in seconds, at `slowest` to `fastest` a minute. `odds` are those of a beat, at `RHYTHM_FPS`."""
+    seconds = _tracked(odds, slowest, fastest)
+    periods = np.diff(seconds)
+    around = median_filter(periods, _PASSAGE, mode="nearest")
+    changes = np.abs(np.log2(around[_PASSAGE:] / around[:-_PASSAGE]))
+    related = np.abs(changes[:, None] - np.log2(_SAME_TEMPO)) < _EXACTLY
+    if not minimum_filter1d(related, _PASSAGE // 2, axis=0).any():
+        return seconds
+    # A passage in half time or in triplets is still counted as the rest of the song is.
+    heard = 60 / np.quantile(periods, [0.25, 0.5, 0.75], weights=periods, method="inverted_cdf")
+    bpm = float(heard[np.abs(np.log(heard**2 / (slowest * fastest))).argmin()])
+    return _tracked(odds, bpm / _ONE_COUNT, bpm * _ONE_COUNT)
+
+
+def _tracked(odds: np.ndarray, slowest: float, fastest: float) -> np.ndarray:
     clock = max(RHYTHM_FPS, _SHORTEST_PERIOD * fastest / 60)
     periods = np.arange(round(60 * clock / fastest), math.ceil(60 * clock / slowest) + 1)
     times = np.arange(math.ceil(len(odds) * clock / RHYTHM_FPS)) / clock

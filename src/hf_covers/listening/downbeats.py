@@ -15,7 +15,7 @@ from .frames import at_times
 
 # The metres that are listened for, and how much better than the commonest each must fit, a counted beat.
 _METRES = {
-    Division.SIMPLE: {"4/4": 0.0, "3/4": 0.03, "2/4": 0.3, "5/4": 0.25, "9/4": 0.25},
+    Division.SIMPLE: {"4/4": 0.0, "3/4": 0.03, "5/4": 0.25, "9/4": 0.25},
     Division.COMPOUND: {"6/8": 0.0, "12/8": 0.05, "3+3+3/8": 0.1},
     Division.UNEVEN: {
         **{"2+2+2+3/8": 0.0, "3+2+2/8": 0.0, "2+2+3/8": 0.0, "2+3/8": 0.03, "3+2/8": 0.03},

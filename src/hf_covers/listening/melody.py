@@ -23,6 +23,7 @@ _OCTAVE_SHARE = 0.6  # of a pitch's odds that speak for its octaves too
 _CHANGE_COST, _LEAP_COST = 0.015, 0.003  # a note; each semitone past a fourth
 _OFF_THE_EIGHTH, _ON_AN_ONSET = 1.5, 0.3  # multiply those costs
 _TRIPLET_MARGIN, _SWINGING = 0.06, 0.35  # of a beat's fit; of the divided beats
+_COMPASS = (-12, 14)  # semitones from the tune's median
 _NEW_SYLLABLE = 0.35  # the odds of an onset
 
 
@@ -49,11 +50,14 @@ def find_melody(evidence: Evidence, grid: BeatGrid) -> list[Note]:
     scales = np.where(lines[:-1] % (TICKS // 2), _OFF_THE_EIGHTH, 1) * np.where(struck, _ON_AN_ONSET, 1)
     path = best_path(np.column_stack([pitched, scores[:, _REST]]), _moves(), scales)
     starts = [*np.flatnonzero((np.diff(path, prepend=-1) != 0) | struck), len(path)]
-    return [
+    notes = [
         Note(int(lines[first]) / TICKS, int(lines[last]) / TICKS, MELODY_PITCHES[path[first]])
         for first, last in pairwise(starts)
         if path[first] != _REST
     ]
+    # A riff far from the singer's register is played near it.
+    middle = round(np.median([note.pitch for note in notes] or [0]))
+    return [note.within(range(middle + _COMPASS[0], middle + _COMPASS[1] + 1)) for note in notes]
 
 
 def sung_odds(evidence: Evidence) -> np.ndarray:
