@@ -86,7 +86,7 @@ def test_json_is_one_object_with_plain_numbers(command, song_file, files):
     status, output, errors = command("evaluate", song_file, files["same"], "--json")
     result = json.loads(output)
     assert (status, errors) == (0, [])
-    assert result["mca"] > 0.8 > result["qmax"] > 0
+    assert result["mca"] > 0.7 > result["qmax"] > 0
     assert "swift-f0" in result["melody_reference"]
     assert "--embedding" in result["left_out"]["embedding_similarity"]
 

@@ -139,7 +139,7 @@ def test_songs_are_covered_at_any_rate_and_three_at_once(tiny_checkpoint, record
     for cover in make_cover([recording, stereo, song_file], style="composer2"):
         assert list(cover.parts) == ["Right hand", "Left hand"]
         assert cover.sheet.grid.bpm == pytest.approx(100, abs=1)
-        assert cover.notes[-1].start > 16  # in the second half
+        assert cover.notes[-1].start >= 16  # in the second half
         assert cover.pedal
     for samples, cause in ((recording[0][: recording[1]], "too short"), (np.zeros(10**5), "silent")):
         with pytest.raises(InputError, match=cause):

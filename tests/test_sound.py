@@ -8,7 +8,7 @@ from hf_covers.formats.synthesis import RATE, render, render_notes
 
 
 def loudest_pitch(samples):
-    hertz = np.abs(np.fft.rfft(samples * np.hanning(len(samples)), 2 * RATE)).argmax() / 2
+    hertz = np.abs(np.fft.rfft((samples - samples.mean()) * np.hanning(len(samples)), 2 * RATE)).argmax() / 2
     return 69 + 12 * np.log2(hertz / 440)
 
 
@@ -16,7 +16,7 @@ def loudest_pitch(samples):
 def test_every_instrument_plays_in_tune(program):
     for pitch in (36, 45) if program in band.BASSES else (55, 64, 76):
         above = loudest_pitch(render_notes([Note(0, 0.6, pitch)], program, RATE)[: RATE // 2]) - pitch
-        assert np.abs(above - 12 * np.log2([0.5, *range(1, 18)])).min() < 0.45  # the note, or one of its overtones
+        assert np.abs(above - 12 * np.log2([0.5, 1.5, *range(1, 18)])).min() < 0.45  # an overtone, or a drawbar
 
 
 def test_a_piano_key_sounds_its_own_pitch():

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
+from scipy.special import softmax
 from synctoolbox.dtw.core import compute_warping_path
 from synctoolbox.dtw.mrmsdtw import sync_via_mrmsdtw
 from synctoolbox.dtw.utils import make_path_strictly_monotonic
 
 from ...listening.evidence import Evidence
 from ...listening.frames import at_times, span_means
-from ...models.listener.configuration_listener import MELODY_FPS, RATE
+from ...models.listener.configuration_listener import CHORDS, HARMONY_FPS, MELODY_FPS, RATE
 from ...models.listener.spectra import filtered_power
 from ...music import Note
+from ...music.chord import QUALITIES
 from .refinement import refined
 
 FPS = 50
@@ -25,7 +27,7 @@ _PITCHES = np.arange(40, 100)
 _DECAY = np.arange(1, 11) ** -0.5  # an onset fades over ten frames, as in synctoolbox's features
 _COARSE_FPS, _MOST_COARSE_FRAMES = 4, 1200
 _STEP_WEIGHTS = np.array([1.3, 1.3, 2.0])
-_RHYTHM_WEIGHT = 0.42
+_RHYTHM_WEIGHT, _CHORD_WEIGHT = 0.42, 0.5
 _AUDIBLE = 1e-3  # of the median power
 
 
@@ -83,8 +85,12 @@ def _of_song(samples: np.ndarray, heard: Evidence) -> tuple[np.ndarray, np.ndarr
     rises = np.maximum(np.roll(levels, -1, 0) - np.roll(levels, 1, 0), 0)
     rises = np.maximum(rises - 0.5 * uniform_filter1d(rises, 13, axis=1), 0)  # a drum raises every pitch
     rises *= rises >= maximum_filter1d(rises, 5, axis=0)
-    chroma = at_times(uniform_filter1d(heard.chroma, 3, axis=0).clip(0), MELODY_FPS, np.arange(len(levels)) / FPS)
-    return chroma**1.5, np.roll(rises, 1, 0) @ np.eye(12)[_PITCHES % 12]
+    times = np.arange(len(levels)) / FPS
+    peaks = at_times(uniform_filter1d(heard.chroma, 3, axis=0).clip(0), MELODY_FPS, times) ** 1.5
+    members = np.array([np.roll(np.isin(range(12), QUALITIES[quality]), root) for root, quality in CHORDS])
+    chords = at_times(softmax(heard.logits["chord"], 1)[:, :-1] @ members, HARMONY_FPS, times)
+    chroma = peaks + _CHORD_WEIGHT * chords * peaks.max(1, keepdims=True)
+    return chroma, np.roll(rises, 1, 0) @ np.eye(12)[_PITCHES % 12]
 
 
 def _of_cover(notes: Sequence[Note], frames: int) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from .voice import sung
 
 RATE = 22_050
 # General MIDI programs, for songs without a voice.
-LEADS = (0, 4, 11, 15, 21, 22, 24, 25, 26, 27, 29, 30, 40, 42, 53, 54, 56, 57, 60, 64, 65, 66, 68, 71, 73, 75, 80, 81)
+LEADS = (0, 4, 11, 15, 21, 22, 24, 25, 26, 27, 29, 30, 40, 42, 53, 54, 56, 57, 60, 64, 66, 68, 69, 71, 73, 75, 80, 81)
 _TAIL = 1.0  # seconds
 _SUNG, _SOLO = 0.62, 0.3  # of the songs; of those with their own backing, which then have no band
 
