@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import evaluate
@@ -181,3 +184,10 @@ def test_a_listening_test_is_blind_level_and_summed_up(tmp_path, command):
     assert [line.split()[:2] for line in lines[1:]] == [["ours", "4.500"], ["theirs", "1.000"]]
     with pytest.raises(InputError, match="no answers are lost"):
         make_test(tmp_path / "test", tmp_path / "songs", [tmp_path / "ours"])
+
+
+def test_the_pitch_tracker_leaves_no_telemetry(tmp_path):
+    program = "import numpy; from hf_covers.metrics import melody, tracker; tracker.track_pitch(numpy.ones(16000))"
+    settings = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    subprocess.run([sys.executable, "-c", program], env={**settings, "HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))

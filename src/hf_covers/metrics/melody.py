@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from swift_f0 import PitchResult
 
 from ..music import Note
+from .tracker import PitchResult
 
 _VOICED = 0.5  # the tracker's confidence
 

@@ -9,10 +9,9 @@ import numpy as np
 from huggingface_hub import cached_assets_path
 from joblib import Memory
 from scipy.ndimage import uniform_filter1d
-from swift_f0 import FRAME_PERIOD
 
 from ...formats.audio import read_audio
-from ...metrics.tracker import track_pitch
+from ...metrics.tracker import FRAME_PERIOD, track_pitch
 from ...models.format_version import FORMAT_VERSION
 from ...models.listener import ListenerProcessor
 from ...models.listener.configuration_listener import MELODY_FPS, RATE, RHYTHM_FPS, Division
