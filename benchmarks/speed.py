@@ -52,6 +52,7 @@ def peer(data, folder):
         times[label] = min(seconds(cover, song, **options) for _ in range(2))
     theirs = Peer(checkpoint := random_checkpoint(folder / "peer"))
     theirs.cover(WARM_UP)
+    process(COMMAND, "cover", WARM_UP, "-o", output)  # so that both sides find their bytecode compiled
     peer_warm = min(seconds(theirs.cover, song) for _ in range(2))
     rows = [[f"{label}, warm", f"{s:.1f}", f"{peer_warm:.1f}", f"{peer_warm / s:.1f}"] for label, s in times.items()]
     ours = process(COMMAND, "cover", song.resolve(), "-o", output)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..linear import Projection
 from .configuration_arranger import ArrangerConfig
 from .vocabulary import END, PAD, Vocabulary
 
@@ -46,8 +47,8 @@ class SelfAttention(nn.Module):
     def __init__(self, config: ArrangerConfig):
         super().__init__()
         self.heads = config.num_attention_heads
-        self.project = nn.Linear(config.hidden_size, 3 * config.hidden_size, bias=False)
-        self.merge = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+        self.project = Projection(config.hidden_size, 3 * config.hidden_size)
+        self.merge = Projection(config.hidden_size, config.hidden_size)
 
     def forward(self, hidden: Tensor, turns: Tensor, mask: Tensor | None, stored: Tensor | None) -> Tensor:
         """`turns` [T, 1, 1, D/H/2] are the rotary positions. `stored` [2, B, H, past + T, D/H] is filled in."""
@@ -67,9 +68,9 @@ class CrossAttention(nn.Module):
         super().__init__()
         self.heads = config.num_attention_heads
         self.norm = nn.LayerNorm(config.hidden_size)
-        self.query = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
-        self.key_value = nn.Linear(config.hidden_size, 2 * config.hidden_size, bias=False)
-        self.merge = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+        self.query = Projection(config.hidden_size, config.hidden_size)
+        self.key_value = Projection(config.hidden_size, 2 * config.hidden_size)
+        self.merge = Projection(config.hidden_size, config.hidden_size)
 
     def remember(self, encoded: Tensor) -> Tensor:
         """[B, S, D] to keys and values [B, 2, H, S, D/H]."""
@@ -87,8 +88,8 @@ class Block(nn.Module):
         self.attention = SelfAttention(config)
         self.cross_attention = CrossAttention(config) if cross else None
         self.feed_forward_norm = nn.LayerNorm(config.hidden_size)
-        self.expand = nn.Linear(config.hidden_size, config.intermediate_size, bias=False)
-        self.contract = nn.Linear(config.intermediate_size, config.hidden_size, bias=False)
+        self.expand = Projection(config.hidden_size, config.intermediate_size)
+        self.contract = Projection(config.intermediate_size, config.hidden_size)
         self.dropout = config.dropout
 
     def forward(

@@ -9,33 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..hardware import can_pack
-
-_TYPICAL_ROWS = 96
-
-
-class Linear:
-    """One product for several layers' weights, laid out in advance for the fastest kernel at hand.
-
-    bfloat16 rounds the rows too. float16 rounds only the weights, which halves what is read from memory.
-    """
-
-    def __init__(self, dtype: torch.dtype, *layers: Any, scale: Tensor | float = 1.0):
-        self.dtype, self.weight = dtype, torch.cat([layer.weight for layer in layers]).float() * scale
-        self.packed = dtype != torch.float16 and can_pack(self.weight.device.type, dtype)
-        if dtype == torch.float16:
-            self.weight = torch.ops.quantized.linear_prepack_fp16(self.weight, None)
-        elif self.packed:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight.to(dtype), _TYPICAL_ROWS)
-        else:
-            self.weight = self.weight.to(dtype)
-
-    def __call__(self, rows: Tensor) -> Tensor:
-        if self.dtype == torch.float16:
-            return torch.ops.quantized.linear_dynamic_fp16(rows, self.weight)
-        if self.packed:
-            return torch.ops.mkldnn._linear_pointwise(rows.to(self.dtype), self.weight, None, "none", [], "")
-        return F.linear(rows.to(self.dtype), self.weight)
+from ..linear import Linear
 
 
 class NormedLinear(Linear):
