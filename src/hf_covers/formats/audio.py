@@ -1,5 +1,6 @@
 """Sound files and arrays."""
 
+import math
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import groupby
@@ -76,6 +77,16 @@ def to_mono(samples: Any, source_rate: float, rate: int) -> np.ndarray:
         full_scale = 2.0 ** (8 * min(array.dtype.itemsize, 4) - 1)
         mono = mono / full_scale - (array.dtype.kind == "u")
     return soxr.resample(np.nan_to_num(mono, copy=False, posinf=0, neginf=0), source_rate, rate)
+
+
+def side_by_side(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """[2, samples]: two mono sounds, as loud as each other, at full scale."""
+    ears = np.zeros((2, max(len(left), len(right))), np.float32)
+    for ear, sound in zip(ears, (left, right), strict=True):
+        level = math.sqrt(np.einsum("i,i", sound, sound, dtype=float) / len(sound))
+        np.divide(sound, level + 1e-9, out=ear[: len(sound)])
+    ears /= max(ears.max(), -ears.min(), 1e-9)
+    return ears
 
 
 def write_audio(samples: np.ndarray, rate: int, path: Path) -> None:

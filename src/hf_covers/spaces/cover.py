@@ -11,7 +11,7 @@ import numpy as np
 
 from ..checkpoints import cover_model_names
 from ..errors import InputError, blaming
-from ..formats.audio import write_audio
+from ..formats.audio import side_by_side, write_audio
 from ..formats.chord_chart import read_chart, write_chart
 from ..formats.engraving import pages
 from ..formats.number_rows import number
@@ -156,10 +156,7 @@ def with_the_song(visit: Visit | None) -> Iterator[str]:
         cover = render(_cover(visit), RATE)
         song = opened(visit.upload if visit else None, "a song")
         song = song if isinstance(song, np.ndarray) else render(visit.sheet, RATE)  # type: ignore[union-attr]
-        ears = np.stack(
-            [np.pad(each / (each.std() + 1e-9), (0, max(len(song), len(cover)) - len(each))) for each in (song, cover)]
-        )
-        write_audio(ears / np.abs(ears).max(), RATE, path := folder / "both.wav")
+        write_audio(side_by_side(song, cover), RATE, path := folder / "both.wav")
         yield str(path)
 
 

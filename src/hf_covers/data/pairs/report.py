@@ -5,10 +5,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from matplotlib.figure import Figure
 
-from ...formats.audio import write_audio
+from ...formats.audio import side_by_side, write_audio
 from ...formats.midi_writer import PROGRAMS
 from ...formats.synthesis import render_notes
 from ...formats.text import one_line
@@ -33,10 +32,8 @@ def write_evidence(prepared: Prepared, instrument: str, folder: Path) -> None:
     axes = figure.add_axes((0.2, 0.2, 0.77, 0.77), xlabel="Song (s)", ylabel="Cover (s)")
     axes.plot(prepared.alignment.song_seconds, prepared.alignment.cover_seconds)
     figure.savefig(folder / PICTURE)
-    song = prepared.samples
-    cover = render_notes(prepared.notes, PROGRAMS[instrument], RATE)[: len(song)]
-    ears = np.stack([song, np.pad(cover, (0, len(song) - len(cover))) * (song.std() / (cover.std() + 1e-9))])
-    write_audio(ears / np.abs(ears).max(), RATE, folder / SOUND)
+    cover = render_notes(prepared.notes, PROGRAMS[instrument], RATE)
+    write_audio(side_by_side(prepared.samples, cover), RATE, folder / SOUND)
 
 
 def write_report(rows: Sequence[dict[str, Any]], folder: Path) -> None:
