@@ -14,6 +14,7 @@ from .frames import at_times
 from .repeats import TICKS, with_repeats
 
 _REST = len(MELODY_PITCHES)  # the last state
+_LEAPS = np.abs(np.subtract.outer(MELODY_PITCHES, MELODY_PITCHES))  # semitones
 _SUNG_BIAS = 0.4  # added to the listener's logit
 _STRETCH, _LEADING = 30, 75  # seconds; the percentile of them that is taken to be the lead
 _CLEAR_LEAD, _MOST_BENEFIT = 2.5, (-3.0, 5.0)  # logits; the second is for either end of `_PITCHED`
@@ -27,13 +28,13 @@ _COMPASS = (-12, 14)  # semitones from the tune's median
 _NEW_SYLLABLE = 0.35  # the odds of an onset
 
 
-def find_melody(evidence: Evidence, grid: BeatGrid) -> list[Note]:
-    """A line on sixteenths and triplets: for each of those steps, the pitch or the rest that is likeliest."""
+def find_melody(evidence: Evidence, sung: np.ndarray, grid: BeatGrid) -> list[Note]:
+    """For each sixteenth or triplet, the pitch or the rest that is likeliest. `sung` is from `sung_odds`."""
     beats = int(np.ceil(grid.end))
     ticks = grid.to_seconds(np.arange(TICKS * beats + 1) / TICKS)
     middles = (ticks[1:] + ticks[:-1]) / 2
-    sung = sung_odds(evidence)[:, None]
-    odds = at_times(np.hstack([softmax(evidence.logits["pitch"], 1) * sung, 1 - sung]), MELODY_FPS, middles)
+    states = np.column_stack([softmax(evidence.logits["pitch"], 1) * sung[:, None], 1 - sung])
+    odds = at_times(states, MELODY_FPS, middles)
     odds[middles > evidence.seconds] = np.arange(_REST + 1) == _REST
     odds = with_repeats(odds, grid)
     onsets = expit(evidence.logits["onset"])
@@ -88,11 +89,9 @@ def _struck(onsets: np.ndarray, lines: np.ndarray) -> np.ndarray:
 
 
 def _kinship() -> np.ndarray:
-    leaps = np.abs(np.subtract.outer(MELODY_PITCHES, MELODY_PITCHES))
-    return (leaps == 0) + _OCTAVE_SHARE * (leaps == 12)
+    return (_LEAPS == 0) + _OCTAVE_SHARE * (_LEAPS == 12)
 
 
 def _moves() -> np.ndarray:
-    leaps = np.abs(np.subtract.outer(MELODY_PITCHES, MELODY_PITCHES))
-    costs = np.pad(_CHANGE_COST + _LEAP_COST * np.maximum(leaps - 5, 0), (0, 1), constant_values=_CHANGE_COST)
+    costs = np.pad(_CHANGE_COST + _LEAP_COST * np.maximum(_LEAPS - 5, 0), (0, 1), constant_values=_CHANGE_COST)
     return -costs * (1 - np.eye(_REST + 1))

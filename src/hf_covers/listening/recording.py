@@ -47,9 +47,10 @@ def hear(samples: np.ndarray, melody: bool = True) -> Evidence:
 
 
 def heard_lead_sheet(heard: Evidence, timing: Timing) -> LeadSheet:
-    sung = np.flatnonzero(minimum_filter1d(sung_odds(heard), 3) > 0.5)
-    sheet = _outline(heard, timing, sung[0] / MELODY_FPS if len(sung) else math.inf)
-    melody = find_melody(heard, sheet.grid)
+    sung = sung_odds(heard)
+    sure = np.flatnonzero(minimum_filter1d(sung, 3) > 0.5)
+    sheet = _outline(heard, timing, sure[0] / MELODY_FPS if len(sure) else math.inf)
+    melody = find_melody(heard, sung, sheet.grid)
     chordless = softmax(heard.logits["chord"], 1)[:, -1].mean()
     if not melody and (chordless > _DRUMS_ALONE or not sheet.chords):
         raise InputError("no melody or harmony can be heard in it")
