@@ -1,4 +1,4 @@
-"""Side losses with which a small Pop2Piano model learns in hours what a large one finds by itself in days."""
+"""Side losses for a small Pop2Piano model that has little time to train."""
 
 from typing import Any
 
