@@ -4,10 +4,12 @@ python benchmarks/formats.py DATA
 """
 
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
+from itertools import accumulate
 
 import mido
 import music21
+import numpy as np
 from common import arguments, table
 
 import hf_covers
@@ -16,39 +18,42 @@ from hf_covers.listening.sources import open_source
 
 
 def by_mido(path):
-    """Each pitch that is struck outside the drums' channel."""
-    messages = (message for track in mido.MidiFile(path, clip=True).tracks for message in track)
-    return {m.note for m in messages if m.type == "note_on" and m.velocity and m.channel != 9}
+    """Each (second, pitch) that is struck outside the drums' channel."""
+    messages = list(mido.MidiFile(path, clip=True))
+    timed = zip(accumulate(message.time for message in messages), messages, strict=True)
+    return {(time, m.note) for time, m in timed if m.type == "note_on" and m.velocity and m.channel != 9}
 
 
 def by_music21(path):
-    """Each (beat, pitch) that is struck or, where repeats move the beats, each pitch."""
+    """Each (beat, pitch) that is struck, with the repeats played out."""
     score = music21.converter.parse(path, format="musicxml", forceSource=True).toSoundingPitch()
-    repeats = bool(score[music21.repeat.RepeatMark])
     struck = set()
-    for event in score.flatten().notes:
+    for event in (score.expandRepeats() if score[music21.repeat.RepeatMark] else score).flatten().notes:
         if not (isinstance(event, music21.harmony.Harmony) or event.duration.isGrace):
             notes = [note for note in getattr(event, "notes", [event]) if isinstance(note, music21.note.Note)]
             fresh = [note for note in notes if not note.tie or note.tie.type in ("start", "let-ring")]
-            struck |= {(0 if repeats else round(float(event.offset), 2), note.pitch.midi) for note in fresh}
-    return struck, repeats
+            struck |= {(float(event.offset), note.pitch.midi) for note in fresh}
+    return struck
+
+
+def agree(ours, theirs):
+    ours, theirs = (sorted(each, key=lambda note: note[::-1]) for each in (ours, theirs))
+    return len(ours) == len(theirs) and np.allclose(ours, theirs, atol=0.01)
 
 
 def verdict(path, make_cover):
     try:
-        notes = open_source(path, 16_000).notes
-        make_cover(hf_covers.lead_sheet(path), difficulty="full").to_pretty_midi()
+        score = open_source(path, 16_000)
+        make_cover(hf_covers.lead_sheet(path)).to_pretty_midi()
     except InputError as error:
         return f"Refused: {str(error).split(': ')[-1]}"
+    is_midi = path.suffix == ".mid"
+    ours = {(note.start, note.pitch) for note in (score.grid.notes_in_seconds(score.notes) if is_midi else score.notes)}
     try:
-        theirs, unordered = ({(0, p) for p in by_mido(path)}, True) if path.suffix == ".mid" else by_music21(path)
+        theirs = by_mido(path) if is_midi else by_music21(path)
     except Exception:
         return "Covered; the other reader fails"
-    ours = {(0 if unordered else round(note.start, 2), note.pitch) for note in notes}
-    if ours == theirs:
-        return "Covered; the same notes"
-    same_pitches = Counter(pitch for _, pitch in ours) == Counter(pitch for _, pitch in theirs)
-    return "Covered; the same pitches at other beats" if same_pitches else "Covered; other pitches"
+    return "Covered; the same notes" if agree(ours, theirs) else "Covered; other notes"
 
 
 def main():

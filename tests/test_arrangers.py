@@ -11,7 +11,7 @@ from hf_covers import BeatGrid, InputError, Metre, Note
 from hf_covers.metrics.fidelity import chord_agreement
 from hf_covers.metrics.texture import texture
 from hf_covers.models.arranger import MODEL_TYPES, ArrangerProcessor
-from hf_covers.models.arranger.passages import must_wait, sections
+from hf_covers.models.arranger.passages import BATCH_SIZE, in_batches, sections
 from hf_covers.models.arranger.vocabulary import Vocabulary
 
 TINY = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32, "head_size": 32}
@@ -92,9 +92,15 @@ def test_a_bundled_model_has_learned_the_chords_and_survives_saving(name, tmp_pa
 
 
 def test_a_batch_gives_each_song_what_it_gets_alone(make_cover):
-    model, processor, sheets = make_cover.model, make_cover.processor, [tune(4, bpm=60), tune(6, bpm=180, metre="3/4")]
+    model, processor, sheets = make_cover.model, make_cover.processor, [tune(4, bpm=60), tune(24, bpm=180, metre="3/4")]
     for sheet, rows in zip(sheets, model.generate(**processor(sheets), seed=0), strict=True):
         assert processor.decode(rows, sheet) == processor.decode(model.generate(**processor(sheet), seed=0)[0], sheet)
+
+
+def test_a_songs_passages_share_a_batch_whatever_comes_before():
+    counts = (BATCH_SIZE - 2, 3, BATCH_SIZE + 1, 2)
+    batches = [[song for song, _ in batch] for batch in in_batches([[]] * count for count in counts)]
+    assert batches == [[0] * (BATCH_SIZE - 2), [1] * 3, [2] * BATCH_SIZE, [2, 3, 3]]
 
 
 def test_a_seed_repeats_a_cover_and_another_changes_it(make_cover):
@@ -127,6 +133,16 @@ def test_the_accompaniment_falls_on_the_groups(make_cover, metre, instrument):
     assert {note.start for note in cover.notes if note not in cover.sheet.melody} >= set(sheet.grid.pulse_lines[:-1])
 
 
+@pytest.mark.parametrize("instrument", ["piano", "guitar"])
+def test_a_cover_ends_on_a_held_chord(make_cover, instrument):
+    sheet = tune(5)
+    sheet.melody[16:] = [Note(16, 20, 72)]
+    last_bar = [note for note in make_cover(sheet, instrument=instrument).notes if note.start >= 16]
+    assert {(note.start, note.end) for note in last_bar} == {(16, 20)}
+    assert len(last_bar) >= 3
+    assert {note.pitch % 12 for note in last_bar} <= {0, 4, 7}
+
+
 def test_an_odd_melody_stays_where_it_was(make_cover):
     melody = [Note(8.07, 8.4, 108, 1), Note(9, 9 + 1 / 3, 96), Note(9 + 1 / 3, 10, 95), Note(21.52, 21.6, 90)]
     sheet = replace(tune(6), grid=BeatGrid.steady(250, [Metre()] * 6), melody=melody)
@@ -151,7 +167,8 @@ def test_a_long_song_is_played_in_passages_and_its_returns_are_related(make_cove
     passages = sections(bars)
     assert len(passages) > 4
     assert [id(bar) for passage in passages for bar in passage] == list(map(id, bars))
-    assert (must_wait(passages[0]), must_wait(passages[-1])) == (False, True)
+    assert all(bar.original.start < 128 and bar.original.melody == bar.melody for bar in bars[36:-1])
+    assert bars[-1].original is None
     left = make_cover(sheet).parts["Left hand"]
     assert {int(note.start // 4) for note in left} == set(range(64))
     first, again = ({(n.start - at, n.pitch) for n in left if at <= n.start < at + 128} for at in (0, 128))

@@ -21,7 +21,7 @@ _SILENT, _SURE_SEVENTH, _SURE_BASS = 0.8, 0.6, 0.55
 
 def hear_chords(evidence: Evidence, grid: BeatGrid) -> list[Chord]:
     """Chords that change on the grid's pulses. There is none where nothing pitched sounds."""
-    odds, bass = (softmax(evidence.logits[name], 1) for name in ("chord", "bass"))
+    odds, bass = evidence.chord_odds, softmax(evidence.logits["bass"], 1)
     by_pulse = _between(odds, grid, grid.pulse_lines)
     by_quality = dict(zip(QUALITIES, np.split(by_pulse[:, :-1], len(QUALITIES), 1), strict=True))
     triads = [sum(by_quality[kind] for kind in _KINDS.get(triad, [triad])) for triad in _TRIADS]

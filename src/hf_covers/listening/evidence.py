@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
+from scipy.special import softmax
 
 from ..checkpoints import LISTENER
 from ..models.listener import ListenerConfig, ListenerProcessor
@@ -27,6 +28,16 @@ class Evidence:
     bands: np.ndarray
     pitches: np.ndarray
     logits: dict[str, np.ndarray]
+
+    @cached_property
+    def chord_odds(self) -> np.ndarray:
+        """[frames at HARMONY_FPS, chords and then no chord]"""
+        return softmax(self.logits["chord"], 1)
+
+    @cached_property
+    def pitch_odds(self) -> np.ndarray:
+        """[frames at MELODY_FPS, the melody's pitches], if something is sung."""
+        return softmax(self.logits["pitch"], 1)
 
     @cached_property
     def power(self) -> np.ndarray:
@@ -53,7 +64,7 @@ class Evidence:
 def listen(samples: np.ndarray, melody: bool) -> Evidence:
     """`samples` are mono at `RATE`, at the listener's level. Without `melody`, it takes half the time."""
     model, tuning = _listener(os.environ.get(LISTENER_VARIABLE) or LISTENER), ListenerProcessor.tuning(samples)
-    inputs = {"bands": ListenerProcessor.bands(samples), "pitches": ListenerProcessor.pitches(samples, tuning)}
+    inputs = ListenerProcessor.spectra(samples, tuning)
     length = len(inputs["bands"])
 
     def cut(frames: Any, span: range, of: int) -> Any:

@@ -109,8 +109,12 @@ def _in_root_position(block: list[Note]) -> bool:
 def _candidates(qualities: dict[str, float]) -> tuple[list[tuple[int, str]], np.ndarray, np.ndarray]:
     """Each chord's (root, quality), its pitch classes [chords, 12] and its cost."""
     names = [(root, quality) for quality in qualities for root in range(12)]
-    members = np.array([np.roll(np.isin(np.arange(12), QUALITIES[quality]), root) for root, quality in names], float)
-    return names, members, np.array([qualities[quality] for _, quality in names])
+    return names, members_of(names), np.array([qualities[quality] for _, quality in names])
+
+
+def members_of(names: Sequence[tuple[int, str]]) -> np.ndarray:
+    """[chords, 12]: 1 for each pitch class of each (root, quality)."""
+    return np.array([np.roll(np.isin(np.arange(12), QUALITIES[quality]), root) for root, quality in names], float)
 
 
 def _in_scale(members: np.ndarray, weights: np.ndarray) -> np.ndarray:

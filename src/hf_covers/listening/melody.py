@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, percentile_filter, uniform_filter1d
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from ..models.listener.configuration_listener import MELODY_FPS, MELODY_PITCHES
 from ..music import BeatGrid, Note
@@ -33,7 +33,7 @@ def find_melody(evidence: Evidence, sung: np.ndarray, grid: BeatGrid) -> list[No
     beats = int(np.ceil(grid.end))
     ticks = grid.to_seconds(np.arange(TICKS * beats + 1) / TICKS)
     middles = (ticks[1:] + ticks[:-1]) / 2
-    states = np.column_stack([softmax(evidence.logits["pitch"], 1) * sung[:, None], 1 - sung])
+    states = np.column_stack([evidence.pitch_odds * sung[:, None], 1 - sung])
     odds = at_times(states, MELODY_FPS, middles)
     odds[middles > evidence.seconds] = np.arange(_REST + 1) == _REST
     odds = with_repeats(odds, grid)
@@ -65,7 +65,7 @@ def sung_odds(evidence: Evidence) -> np.ndarray:
     """For each frame. Where no lead stands out for a long stretch, the clearest line there has the benefit of doubt."""
     logits = evidence.logits["sung"]
     clearest = percentile_filter(logits, _LEADING, min(_STRETCH * MELODY_FPS, len(logits)))
-    sureness = uniform_filter1d(softmax(evidence.logits["pitch"], 1).max(1), _STRETCH * MELODY_FPS)
+    sureness = uniform_filter1d(evidence.pitch_odds.max(1), _STRETCH * MELODY_FPS)
     benefit = np.minimum(np.maximum(_CLEAR_LEAD - clearest, 0), np.interp(sureness, _PITCHED, _MOST_BENEFIT))
     return expit(logits + _SUNG_BIAS + benefit).astype(logits.dtype)
 

@@ -1,11 +1,9 @@
 """A recording to a lead sheet."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
-from scipy.special import softmax
 
 from ..errors import InputError
 from ..formats.audio import to_mono
@@ -51,11 +49,13 @@ def heard_lead_sheet(heard: Evidence, timing: Timing) -> LeadSheet:
     sure = np.flatnonzero(minimum_filter1d(sung, 3) > 0.5)
     sheet = _outline(heard, timing, sure[0] / MELODY_FPS if len(sure) else math.inf)
     melody = find_melody(heard, sung, sheet.grid)
-    chordless = softmax(heard.logits["chord"], 1)[:, -1].mean()
+    chordless = heard.chord_odds[:, -1].mean()
     if not melody and (chordless > _DRUMS_ALONE or not sheet.chords):
         raise InputError("no melody or harmony can be heard in it")
     chords = harmonise(melody, sheet.grid) if melody and chordless > _UNACCOMPANIED else sheet.chords
-    return replace(sheet, melody=melody, chords=chords, key=key_of(chords, melody))
+    # The silence after a song is no part of it.
+    grid = sheet.grid.ending_at(min(max(part[-1].end for part in (melody, chords) if part), sheet.grid.end))
+    return LeadSheet(grid, melody, chords, key_of(chords, melody), sheet.energy[: len(grid.metres)])
 
 
 def outline(samples: np.ndarray, rate: int, timing: Timing) -> LeadSheet:

@@ -1,6 +1,7 @@
 """The map between beats and seconds."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -79,6 +80,11 @@ class BeatGrid:
         """This grid, with its last bar repeated until `beat` is inside it."""
         missing = max(math.ceil((beat - self.end) / self.metres[-1].beats - 1e-9), 0)
         return replace(self, metres=self.metres + self.metres[-1:] * missing)
+
+    def ending_at(self, beat: float) -> "BeatGrid":
+        """This grid, without the bars that start at `beat` or later."""
+        bars = bisect_left(self.bar_lines, beat)
+        return BeatGrid(tuple(t for t in self.tempos if t.beat < self.bar_lines[bars]), self.metres[:bars], self.offset)
 
     def to_seconds(self, beats: ArrayLike) -> np.ndarray:
         change_beats, change_seconds, periods = self._changes

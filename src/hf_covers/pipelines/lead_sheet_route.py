@@ -11,6 +11,7 @@ from ..music import Arrangement, Guitar, LeadSheet
 from ..music.energy import expected_energy
 from ..music.guitar import STANDARD
 from ..music.note import monophonic
+from ..playing.ending import with_final_chord
 from ..playing.guitar.capo import in_guitar_register
 from ..playing.guitar.reduction import thinned
 from ..playing.voicing import in_piano_register
@@ -33,7 +34,7 @@ def prepare(song: Source | LeadSheet, processor: Any, options: Options) -> LeadS
 def arrange(sheet: LeadSheet, model: Any, processor: Any, options: Options) -> tuple[Arrangement, Guitar | None]:
     def performed(sheet: LeadSheet) -> Arrangement:
         (rows,) = model.generate(**processor(sheet, options.style, options.like), **options.sampling)
-        return processor.decode(rows, sheet)
+        return with_final_chord(processor.decode(rows, sheet))
 
     guitar = options.guitar(sheet.transposed(options.transpose)) if options.instrument == "guitar" else None
     if guitar and model.config.instrument == "guitar":

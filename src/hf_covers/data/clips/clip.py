@@ -97,8 +97,7 @@ def _samples(audio: bytes) -> tuple[np.ndarray, float]:
 
 
 def _spectra(audio: bytes, format_version: int) -> tuple[np.ndarray, ...]:
-    samples, tuning = _samples(audio)
-    levels = (ListenerProcessor.bands(samples), ListenerProcessor.pitches(samples, tuning))
+    levels = ListenerProcessor.spectra(*_samples(audio)).values()
     return tuple(np.minimum(np.round(each * LEVEL_STEPS), 255).astype(np.uint8) for each in levels)
 
 

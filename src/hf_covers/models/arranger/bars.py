@@ -34,7 +34,7 @@ class Bar:
     last: bool = False
     anchors: list[int] = field(default_factory=list)  # the ticks that start the groups of an uneven metre
     triplets: set[int] = field(default_factory=set)  # the beats, from the bar line, that are divided in three
-    echoes: "Bar | None" = None  # the earlier bar that this one is a return of
+    original: "Bar | None" = None  # the first playing of a bar that comes back
     chord_at: list[Chord | None] = field(default_factory=list)  # at each tick
     melody_at: list[int] = field(default_factory=list)  # the sounding pitch at each tick; 0 in a rest
     melody: dict[int, Strike] = field(default_factory=dict)  # by tick

@@ -11,7 +11,7 @@ from .configuration_arranger import ArrangerConfig
 from .grammar import Performer
 from .layers import Cache, RowHead
 
-FAMILIARITY = 2.5  # added to the logit of what was played at this point the first time that the passage came
+FAMILIARITY = 3.2  # added to the logit of what was played at this point in another playing of the bar
 
 
 def perform(
@@ -20,7 +20,6 @@ def perform(
     config: ArrangerConfig,
     performers: Sequence[tuple[Performer, Sampler]],
     conditions: dict[str, Tensor],
-    on_step: Callable[[], object],
 ) -> None:
     """Run every performer to its end. `conditions` are the decoder's other inputs, a row a performer.
 
@@ -55,7 +54,6 @@ def perform(
                 if performer.familiar in ids:
                     row_logits[performer.familiar - ids.start] += FAMILIARITY
                 performer.choose(allowed[sample(row_logits[np.subtract(allowed, ids.start)])])
-        on_step()
 
 
 def _asks(performer: Performer, slot: int) -> bool:

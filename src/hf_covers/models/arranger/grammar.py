@@ -1,6 +1,6 @@
 """Which tokens may come next, while one passage is being performed."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 
 from .bars import Bar, Strike
 from .tokenization_arranger import ArrangerTokenizer, Row
@@ -12,6 +12,7 @@ _ACCOMPANIMENT_PITCHES = {"piano": range(26, 100), "guitar": range(40, 80)}
 _MUDDY, _NARROWEST_LOW_INTERVAL = 48, 5  # from this pitch down, notes are at least a fourth apart
 _LEFT_HAND = 55
 _FAST_DANCE = 90  # quarter notes a minute, above which an uneven metre's accompaniment moves in eighths
+_BAR_LINE = Strike(1000, 0, 0, 0)  # closes a bar of `played`
 
 
 class Performer:
@@ -19,8 +20,10 @@ class Performer:
 
     `allowed` holds the tokens that may extend `row`; it is empty when the passage is over. `unread` are
     the finished rows that the model has yet to see. With `hold_melody`, every melody note is played and
-    nothing is struck above it, and only the melody plays where there is no chord. `familiar` is the token that came
-    at this point when the passage was first played.
+    nothing is struck above it, and only the melody plays where there is no chord.
+
+    A song's performers share `played`. Whoever reaches a returning bar first writes its notes there, and for the
+    others `familiar` is the token that came at this point.
     """
 
     def __init__(
@@ -31,25 +34,21 @@ class Performer:
         interleaved: bool,
         hold_melody: bool,
         instrument: str,
-        earlier: Mapping[int, list[Strike]],
+        played: dict[int, list[Strike]],
+        on_bar: Callable[[], object],
     ):
         self.tokenizer, self.vocabulary = tokenizer, tokenizer.vocabulary
         self.bars, self.style = bars, style
         self.interleaved, self.hold_melody = interleaved, hold_melody
         self.pitches = _ACCOMPANIMENT_PITCHES[instrument]
         self.familiar = PAD
-        self.played: dict[int, list[Strike]] = {}  # by the identity of each bar, as is `earlier`
-        self._earlier = earlier
+        self.played = played  # by the identity of each original bar
         self.performance: list[Row] = []
         self.row: Row = []
         self.unread = tokenizer.opening(style, bars[0])
         self._rows_by_bar: list[list[Row]] = []
-        self._script = self._play()
+        self._script = self._play(on_bar)
         self.allowed: Sequence[int] = next(self._script)
-
-    @property
-    def bars_begun(self) -> int:
-        return len(self._rows_by_bar)
 
     def choose(self, token: int) -> None:
         self.allowed = self._script.send(token)
@@ -62,13 +61,14 @@ class Performer:
             rows = self._rows_by_bar[first] + rows
         self.unread = self.tokenizer.opening(self.style, self.bars[first]) + rows[-most_rows:]
 
-    def _play(self) -> Generator[Sequence[int], int, None]:
+    def _play(self, on_bar: Callable[[], object]) -> Generator[Sequence[int], int, None]:
         for bar in self.bars:
             given = self.tokenizer.lead_sheet(bar) if self.interleaved else []
             given += self.tokenizer.performance_heading(bar, self.style)
             self._rows_by_bar.append(given)
             self.unread += given
             yield from self._play_bar(bar)
+            on_bar()
         yield ()
 
     def _play_bar(self, bar: Bar) -> Generator[Sequence[int], int, None]:
@@ -77,7 +77,8 @@ class Performer:
         sung = bar.melody if held else {}
         anchors = {tick for tick in bar.anchors if held and tick in ticks and self._below_melody(bar, tick)}
         due = sorted({*sung, *anchors})
-        echo = self._echo(bar)
+        own: list[Strike] = []
+        echo = self.played.setdefault(id(bar.original or bar), own) if held else own
         tick, lower = -1, range(0)  # `lower` are the pitches still free at `tick`: a chord is written from the top down
         pitch = 0
         while True:
@@ -94,10 +95,10 @@ class Performer:
                     else options + again
                 )
             before = next((each for each in echo if (each.tick, -each.pitch) > (tick, -pitch)), None)
-            token = yield from self._ask(
-                options, vocabulary.position.id(before.tick) if before else END if echo else None
-            )
+            familiar = END if before is _BAR_LINE else before and vocabulary.position.id(before.tick)
+            token = yield from self._ask(options, familiar)
             if token == END:
+                own.append(_BAR_LINE)
                 self._put([PAD] * (vocabulary.row_width - 1))
                 return
             melody: Strike | None = None
@@ -120,7 +121,7 @@ class Performer:
                 (yield from self._ask(lengths, before and vocabulary.duration.id(before.ticks)))
             )
             velocity = vocabulary.velocity.value((yield from self._ask(vocabulary.velocity.ids, None)))
-            self.played[id(bar)].append(Strike(tick, pitch, ticks_held, velocity))
+            own.append(Strike(tick, pitch, ticks_held, velocity))
 
     def _ticks(self, bar: Bar) -> list[int]:
         """Where the accompaniment may strike: a beat is divided in three or in four, never both."""
@@ -129,13 +130,6 @@ class Performer:
             return ticks
         straight = 6 if bar.anchors and bar.bpm > _FAST_DANCE else 3
         return [tick for tick in ticks if tick % (4 if tick // TICKS in bar.triplets else straight) == 0]
-
-    def _echo(self, bar: Bar) -> list[Strike]:
-        """What was played in the bar that this one is a return of."""
-        self.played[id(bar)], source = [], bar.echoes if self.hold_melody else None
-        while source and id(source) not in self.played and id(source) not in self._earlier:
-            source = source.echoes
-        return self.played.get(id(source)) or self._earlier.get(id(source), [])
 
     def _below_melody(self, bar: Bar, tick: int) -> range:
         pitches = self.vocabulary.pitch

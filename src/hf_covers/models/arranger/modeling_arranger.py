@@ -27,12 +27,11 @@ from .configuration_arranger import (
 from .decoding import perform
 from .grammar import Performer
 from .layers import CrossAttention, RowHead, Stack, padding_mask
-from .passages import must_wait, sections
+from .passages import BATCH_SIZE, in_batches, sections
 from .tokenization_arranger import IGNORED, ArrangerTokenizer, Row, padded
 from .vocabulary import PAD, Vocabulary
 
 _TEXTURES, _TEXTURE_SCALE = 3, 3.0  # a deviation of texture stands well clear of the latent's noise
-BATCH_SIZE = 32  # passages decoded together
 
 
 @dataclass
@@ -78,35 +77,23 @@ class ArrangerModel(PreTrainedModel, GenerationMixin):
         temperature = temperature or self.generation_config.temperature or 1.0
         top_p = top_p or self.generation_config.top_p or 1.0
         decoder = partial(self.decoder, embeddings=self._emphasised() if hold_melody else None)
-        passages = [(song, part) for song, bars in enumerate(songs) for part in self._passages(bars, hold_melody)]
-        performers: dict[int, Performer] = {}
+        played: list[dict[int, list[Strike]]] = [{} for _ in songs]
+        performances: list[list[Row]] = [[] for _ in songs]
 
-        def player(index: int, earlier: dict[int, list[Strike]]) -> tuple[Performer, Sampler]:
-            song, bars = passages[index]
+        def player(song: int, bars: list[Bar], meter: tqdm) -> tuple[Performer, Sampler]:
             settings = (styles[song], self.interleaved, hold_melody, self.config.instrument)
-            performers[index] = Performer(self.tokenizer, bars, *settings, earlier)
-            first = round(bars[0].start)
-            random = np.random.default_rng(None if seed is None else [seed, first, *_fingerprint(bars)])
-            return performers[index], Sampler(temperature, top_p, random)
+            random = np.random.default_rng(None if seed is None else [seed, round(bars[0].start), *_fingerprint(bars)])
+            performer = Performer(self.tokenizer, bars, *settings, played[song], meter.update)
+            return performer, Sampler(temperature, top_p, random)
 
         with tqdm(total=sum(map(len, songs)), desc="Arranging", unit="bar", leave=False, disable=not progress) as meter:
-
-            def show_progress() -> None:
-                if progress:
-                    meter.update(sum(performer.bars_begun for performer in performers.values()) - meter.n)
-
-            for waiting in (False, True):
-                wave = [index for index, (_, bars) in enumerate(passages) if must_wait(bars) == waiting]
-                earlier = {bar: strikes for each in performers.values() for bar, strikes in each.played.items()}
-                for indices in (wave[first : first + BATCH_SIZE] for first in range(0, len(wave), BATCH_SIZE)):
-                    references = reference_ids and [reference_ids[passages[index][0]] for index in indices]
-                    conditions = self._conditions([passages[index][1] for index in indices], references)
-                    batch = [player(index, earlier) for index in indices]
-                    perform(decoder, self.head, self.config, batch, conditions, show_progress)
-
-        performances: list[list[Row]] = [[] for _ in songs]
-        for index, (song, _) in enumerate(passages):
-            performances[song] += performers[index].performance
+            for batch in in_batches(self._passages(bars, hold_melody) for bars in songs):
+                references = reference_ids and [reference_ids[song] for song, _ in batch]
+                conditions = self._conditions([bars for _, bars in batch], references)
+                players = [player(song, bars, meter) for song, bars in batch]
+                perform(decoder, self.head, self.config, players, conditions)
+                for (song, _), (performer, _) in zip(batch, players, strict=True):
+                    performances[song] += performer.performance
         return padded(performances)
 
     def _passages(self, bars: list[Bar], hold_melody: bool) -> list[list[Bar]]:

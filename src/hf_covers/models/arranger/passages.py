@@ -1,5 +1,6 @@
 """Cut a song into passages that are performed side by side, which is several times as fast as bar after bar."""
 
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ from .bars import Bar
 
 _SHORTEST, _LONGEST, _USUAL_COUNT = 8, 32, 8  # bars; bars; passages in a song
 _LEEWAY, _PHRASE = 2, 4  # bars
-_RETURNING = 1 / 3  # of a passage's bars
+BATCH_SIZE = 32  # passages decoded together
 
 
 def sections(bars: list[Bar]) -> list[list[Bar]]:
@@ -21,15 +22,22 @@ def sections(bars: list[Bar]) -> list[list[Bar]]:
     return [bars[first:last] for first, last in pairwise([0, *cuts, len(bars)])]
 
 
-def must_wait(passage: list[Bar]) -> bool:
-    """Whether it brings back so much of an earlier passage that it should be played after that."""
-    own = {id(bar) for bar in passage}
-    returning = [bar for bar in passage if bar.echoes and id(bar.echoes) not in own]
-    return len(returning) > _RETURNING * len(passage)
+def in_batches(songs: Iterable[list[list[Bar]]]) -> Iterator[list[tuple[int, list[Bar]]]]:
+    """Each song's passages, with its index. Which of them are played together never depends on the other songs."""
+    batch: list[tuple[int, list[Bar]]] = []
+    for song, passages in enumerate(songs):
+        for first in range(0, len(passages), BATCH_SIZE):
+            together = passages[first : first + BATCH_SIZE]
+            if len(batch) + len(together) > BATCH_SIZE:
+                yield batch
+                batch = []
+            batch += [(song, bars) for bars in together]
+    if batch:
+        yield batch
 
 
 def _change(bars: list[Bar], at: int) -> float:
     before, after = (np.mean([bar.energy or 0 for bar in bars[a : a + _PHRASE]]) for a in (at - _PHRASE, at))
     last, first = bars[at - 1], bars[at]
     breath = last.melody_at.count(0) / last.ticks - first.melody_at.count(0) / first.ticks
-    return float(abs(after - before) / 16 + abs(breath) + (bool(first.echoes) != bool(last.echoes)) / 2)
+    return float(abs(after - before) / 16 + abs(breath) + (bool(first.original) != bool(last.original)) / 2)

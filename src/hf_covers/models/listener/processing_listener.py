@@ -28,7 +28,7 @@ class ListenerProcessor(FeatureExtractionMixin):
         of 20 dB. `pitches` has three bins a semitone, in the recording's own tuning.
         """
         samples = self.levelled(to_mono(audio, sampling_rate, RATE))
-        inputs = {"bands": self.bands(samples), "pitches": self.pitches(samples, self.tuning(samples))}
+        inputs = self.spectra(samples, self.tuning(samples))
         return BatchFeature({name: torch.from_numpy(frames)[None] for name, frames in inputs.items()})
 
     @staticmethod
@@ -47,14 +47,13 @@ class ListenerProcessor(FeatureExtractionMixin):
         return float(np.angle(peaks @ (np.exp(2j * np.pi * pitches) * (np.abs(pitches - 73) < 18.9))) / (2 * np.pi))
 
     @staticmethod
-    def bands(samples: np.ndarray) -> np.ndarray:
+    def spectra(samples: np.ndarray, tuning: float) -> dict[str, np.ndarray]:
         edges = np.geomspace(420, 400 + RATE / 2, BANDS + 2) - 400  # Hz, evenly spaced low down as mels are
-        filters = triangles(np.arange(_BAND_WINDOW // 2 + 1), edges * _BAND_WINDOW / RATE)
-        return _levels(samples, _BAND_WINDOW, RHYTHM_FPS, filters)
-
-    @staticmethod
-    def pitches(samples: np.ndarray, tuning: float) -> np.ndarray:
-        return _levels(samples, _PITCH_WINDOW, MELODY_FPS, _pitch_filters(tuning)[1])
+        bands = triangles(np.arange(_BAND_WINDOW // 2 + 1), edges * _BAND_WINDOW / RATE)
+        return {
+            "bands": _levels(samples, _BAND_WINDOW, RHYTHM_FPS, bands),
+            "pitches": _levels(samples, _PITCH_WINDOW, MELODY_FPS, _pitch_filters(tuning)[1]),
+        }
 
     def to_dict(self) -> dict[str, Any]:
         return {"sampling_rate": RATE, "processor_class": type(self).__name__}
