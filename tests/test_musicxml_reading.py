@@ -55,6 +55,15 @@ SEGNO, CODA = (f"<direction><direction-type><{sign}/></direction-type></directio
         ([C + CLOSE, D + CLOSE], "CCDD"),
         ([C, OPEN + D, ending(1, E + CLOSE), ending(2, F), G], "CDEDFG"),
         ([OPEN + C, ending("1, 2", D + CLOSE), ending(3, E)], "CDCDCE"),
+        ([C, ending(1, D), E + CLOSE, ending(2, F), G], "CDECFG"),  # a bracket over one of the ending's two bars
+        ([C, ending(1, D), E + CLOSE, F], "CDECF"),
+        ([C, ending(1, D), ending(2, E)], "CDCE"),  # no repeat sign
+        ([C, ending(1, D + CLOSE), ending(1, E)], "CDCE"),  # misnumbered
+        ([C, ending(2, D + CLOSE), ending(2, E)], "CDCE"),
+        ([C, ending(1, D + CLOSE), ending(3, E)], "CDCE"),
+        ([C + CLOSE, ending(2, D), E], "CCDE"),
+        ([C, ending(1, D + CLOSE), ending(2, OPEN + E), F + CLOSE], "CDCEFEF"),
+        ([C, ending(1, D + CLOSE), ending(2, E), F, G + CLOSE], "CDCEFGFG"),
         ([C, ending(1, D + CLOSE), ending(2, E), OPEN + F + CLOSE], "CDCEFF"),
         ([C + '<barline><repeat direction="backward" times="3"/></barline>', D], "CCCD"),
         ([C + CLOSE, D + words("Fine"), E + words("D.C. al Fine")], "CCDECD"),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count, islice, pairwise, takewhile
 from xml.etree.ElementTree import Element
 
 from ...limits import MAX_BARS, check_count
@@ -13,6 +14,8 @@ from ...limits import MAX_BARS, check_count
 class _Signs:
     opens_repeat: bool = False
     times: int = 0  # how often the repeat that closes here is played
+    bracket: set[int] = field(default_factory=set)  # the numbers of an ending that is drawn from here
+    closes_bracket: bool = False
     endings: set[int] = field(default_factory=set)  # the passes that take this measure; empty for all
     last_ending: int = 0  # the highest number among the neighbouring endings
     segno: bool = False
@@ -57,7 +60,6 @@ def playing_order(measures: Sequence[Element]) -> list[int]:
 
 def _read_signs(measures: Sequence[Element]) -> list[_Signs]:
     signs: list[_Signs] = []
-    endings: set[int] = set()
     for measure in measures:
         words = "\n".join(each.text or "" for each in measure.iter("words"))
         sounds = {name for sound in measure.iter("sound") for name in sound.attrib}
@@ -74,16 +76,45 @@ def _read_signs(measures: Sequence[Element]) -> list[_Signs]:
             if repeat.get("direction") == "backward":
                 here.times = int(times) if (times := repeat.get("times", "")).isdecimal() else 2
         brackets = {each.get("type"): each.get("number", "") for each in measure.iterfind("barline/ending")}
-        if "start" in brackets:
-            endings = {int(number) for number in re.findall(r"\d{1,3}", brackets["start"])}
-        here.endings = endings
-        if brackets.keys() & {"stop", "discontinue"} or here.times:
-            endings = set()
+        if not here.opens_repeat:
+            here.bracket = {int(number) for number in re.findall(r"\d{1,3}", brackets.get("start", ""))}
+        here.closes_bracket = bool(brackets.keys() & {"stop", "discontinue"})
         signs.append(here)
-    for later, earlier in zip([_Signs(), *signs[::-1]], signs[::-1], strict=False):
-        earlier.last_ending = max(later.last_ending, *earlier.endings) if earlier.endings else 0
+    for group in _neighbouring_endings(signs):
+        _number_endings([signs[bars.start : bars.stop] for bars in group])
     # Of two bare coda signs, the first is the way out.
     codas = [each for each in signs if each.coda]
     if len(codas) > 1 and not any(each.to_coda for each in signs):
         codas[0].to_coda = True
     return signs
+
+
+def _neighbouring_endings(signs: list[_Signs]) -> list[list[range]]:
+    """A first ending lasts until its repeat sign, though people often draw its bracket over one bar only."""
+    groups: list[list[range]] = []
+    for first, following in pairwise([*(at for at, each in enumerate(signs) if each.bracket), len(signs)]):
+        bars = list(takewhile(lambda at: not signs[at].opens_repeat, range(first, following)))
+        last = next((at for at in bars if signs[at].closes_bracket or signs[at].times), bars[-1])
+        repeat = next((at for at in bars if signs[at].times), last)
+        if not groups or groups[-1][-1].stop != first:
+            groups.append([])
+        if (not groups[-1] and 1 in signs[first].bracket) or repeat + 1 == following < len(signs):
+            last = repeat
+        groups[-1].append(range(first, last + 1))
+    return groups
+
+
+def _number_endings(endings: list[list[_Signs]]) -> None:
+    """Where the numbers repeat or skip, their order counts. All endings but the last lead back, sign or no sign."""
+    if len(endings) == 1 and not endings[0][-1].times:
+        return
+    passes = [bars[0].bracket for bars in endings]
+    total = sum(map(len, passes))
+    if set().union(*passes) != set(range(1, total + 1)):
+        numbers = count(1)
+        passes = [set(islice(numbers, len(each))) for each in passes]
+    for bars, own in zip(endings, passes, strict=True):
+        for bar in bars:
+            bar.endings, bar.last_ending = own, total
+        if bars is not endings[-1] and not any(bar.da_capo or bar.dal_segno or bar.fine for bar in bars):
+            bars[-1].times = 2
