@@ -4,14 +4,15 @@ import re
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 from datasets import ClassLabel, Value
 
 from hf_covers.data.pairs.card import About
-from hf_covers.data.pairs.listing import Pair, read_table
+from hf_covers.data.pairs.listing import Pair
 from hf_covers.data.pairs.published import VIDEO_ID, Media, PublishedDataset, read_descriptions
 from hf_covers.data.pairs.splits import seeded_splits
 from hf_covers.errors import InputError, blaming
+from hf_covers.formats.tables import read_table
+from hf_covers.formats.text import read_text
 
 GENRES = ["rembetiko", "laiko", "modern laiko", "entexno", "hip hop/r&b", "pop", "enallaktiko", "rock"]
 SPELLINGS = {re.sub("[^a-z]", "", genre): genre for genre in GENRES} | {
@@ -92,7 +93,7 @@ def read_row(
         problem = f"row {number}: {genre!r} is none of the eight genres"
     details = described.get(cover, {"piano": {}, "song": {}})
     words = media.find(song, (".txt",)) or media.find(cover, (".txt",))
-    lyrics = words and str(charset_normalizer.from_path(words).best() or "")
+    lyrics = words and read_text(words)
     extras = {"genre": spelt, "song_video": song, "cover_video": cover, "lyrics": lyrics, "mended": mended}
     arranger, title = str(details["piano"].get("uploader", "")), str(details["song"].get("title", ""))
     return media.attach(

@@ -1,12 +1,15 @@
 """Small inputs that the tests make."""
 
 import io
+from dataclasses import replace
 from random import Random
 
 import mido
+import numpy as np
 import torch
 
 from hf_covers import Arrangement, BeatGrid, Chord, Key, LeadSheet, Metre, Note, Tempo
+from hf_covers.formats.midi_writer import performance_bytes
 from hf_covers.models.song2cover import Song2CoverConfig, Song2CoverModel, Song2CoverProcessor
 from hf_covers.models.song2cover.modeling_song2cover import generation_config
 
@@ -86,6 +89,23 @@ def played(sheet, style=None, busy=False):
     return Arrangement(sheet, sheet.melody, notes, style)
 
 
+def piece(seed):
+    """Twelve bars of chords in no repeating order."""
+    random, sheet = Random(seed), tune(12, bpm=120)
+    names = [(0, ""), (2, "m"), (4, "m"), (5, ""), (7, ""), (9, "m")]
+    chords = [Chord(beat, beat + 2, *random.choice(names)) for beat in range(0, 48, 2)]
+    melody = [Note(b, b + 1, 60 + random.choice(sorted(chords[b // 2].pitch_classes))) for b in range(48)]
+    return played(replace(sheet, melody=melody, chords=chords))
+
+
+def write_cover(path, seed, shift=0, slowing=1.0):
+    def warp(beat):
+        return slowing * (beat / 2 + 0.2 * np.sin(beat / 8))
+
+    notes = [note.timed(warp(note.start), warp(note.end)).transposed(shift) for note in piece(seed).notes]
+    path.write_bytes(performance_bytes(notes, BeatGrid.steady(120, [Metre()]), "piano"))
+
+
 def timed(notes):
     return [(round(note.start, 3), round(note.end, 3), note.pitch) for note in sorted(notes)]
 
@@ -116,5 +136,6 @@ def tiny_song2cover(seed=0, **settings):
     shape = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 2, "num_heads": 4, "vocab_size": 240}
     config = Song2CoverConfig(**{**shape, "composer_vocab_size": 2, "tie_word_embeddings": False, **settings})
     model = Song2CoverModel(config).eval()
-    model.generation_config = generation_config(["composer1", "composer2"], max_length=24)
+    composers = [f"composer{number + 1}" for number in range(config.composer_vocab_size)]
+    model.generation_config = generation_config(composers, max_length=24)
     return model, Song2CoverProcessor(feature_size=32, instrument=config.instrument)

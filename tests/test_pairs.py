@@ -1,15 +1,13 @@
 import importlib.util
 import shutil
-from dataclasses import replace
 from pathlib import Path
-from random import Random
 
 import datasets
 import numpy as np
 import pytest
-from making import played, tune
+from making import piece, write_cover
 
-from hf_covers import BeatGrid, Chord, InputError, Metre, Note
+from hf_covers import InputError
 from hf_covers.data.pairs import workers
 from hf_covers.data.pairs.building import prepare
 from hf_covers.data.pairs.listing import read_pairs
@@ -19,26 +17,8 @@ from hf_covers.data.pairs.storage import read_split
 from hf_covers.data.pairs.synthetic import Rendering, write_open_pairs
 from hf_covers.data.rendering import RATE, rendered_song
 from hf_covers.formats.audio import write_audio
-from hf_covers.formats.midi_writer import performance_bytes
 
 TITLE = "=1+1 <script>"
-
-
-def piece(seed):
-    """Twelve bars of chords in no repeating order."""
-    random, sheet = Random(seed), tune(12, bpm=120)
-    names = [(0, ""), (2, "m"), (4, "m"), (5, ""), (7, ""), (9, "m")]
-    chords = [Chord(beat, beat + 2, *random.choice(names)) for beat in range(0, 48, 2)]
-    melody = [Note(b, b + 1, 60 + random.choice(sorted(chords[b // 2].pitch_classes))) for b in range(48)]
-    return played(replace(sheet, melody=melody, chords=chords))
-
-
-def write_cover(path, seed, shift=0, slowing=1.0):
-    def warp(beat):
-        return slowing * (beat / 2 + 0.2 * np.sin(beat / 8))
-
-    notes = [note.timed(warp(note.start), warp(note.end)).transposed(shift) for note in piece(seed).notes]
-    path.write_bytes(performance_bytes(notes, BeatGrid.steady(120, [Metre()]), "piano"))
 
 
 def script(name):
@@ -136,6 +116,7 @@ def test_a_folder_with_other_files_is_never_replaced(media, command):
         ("My songs and covers;;\r\n;;\r\nSong ;COVER;Genre;\r\n;;\r\n Αγάπη μου.mp3 ;b\\c.mid;Λαϊκό;\r\n", "utf-8"),
         ("song\tcover\tgenre\r\nΑγάπη μου.mp3\tb/c.mid\tΛαϊκό\r\n", "utf-16"),
         ('sep=,\r"genre", "song", "cover"\r"Λαϊκό", "Αγάπη μου.mp3", "b/c.mid"', "utf-8"),
+        ("song;cover;genre\r\nΑγάπη μου.mp3;b\\c.mid;Λαϊκό\r\n", "cp1253"),  # Excel on a Greek Windows
     ],
 )
 def test_a_list_as_a_spreadsheet_saves_it(tmp_path, text, encoding):

@@ -7,6 +7,7 @@ from making import random_sheet, tune
 
 import hf_covers
 from hf_covers import InputError
+from hf_covers.checkpoints import cover_model_names
 from hf_covers.formats.chord_chart import read_chart, write_chart
 from hf_covers.spaces import all_pages, cover, serve
 
@@ -47,6 +48,13 @@ def test_a_song_is_listened_to_once_whatever_is_corrected(visitor, song_file, mo
     assert client.predict(api_name="/with_the_song").endswith(".wav")
     with pytest.raises(AppError, match="make a cover first"):
         visitor().predict(".mid", api_name="/download")
+
+
+@pytest.mark.parametrize("model", cover_model_names())
+def test_every_model_on_offer_covers_a_recording(visitor, song_file, model):
+    midi = visitor().predict(handle_file(song_file), None, *CHOICES[:3], model, api_name="/first_take")[3]
+    sheet = hf_covers.lead_sheet(midi)
+    assert (sheet.title, round(sheet.grid.bpm)) == ("song", 100)
 
 
 def test_visitors_each_get_their_own_result_or_a_clear_message(visitor, tmp_path):

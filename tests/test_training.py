@@ -11,6 +11,7 @@ from transformers import Pop2PianoForConditionalGeneration
 
 import hf_covers
 from hf_covers import Cover, InputError
+from hf_covers.data.clips.reading import recordings
 from hf_covers.data.performances import split_files
 from hf_covers.models.loading import load_model
 from hf_covers.models.song2cover import Song2CoverConfig, Song2CoverModel
@@ -162,6 +163,21 @@ def test_a_recipe_as_people_type_it(tmp_path):
     (tmp_path / "a.yaml").write_bytes(text.encode("utf-8-sig"))
     recipe = read_recipe(tmp_path / "a.yaml", ["--dataset=a", "--output-dir", "b"])
     assert (recipe.strategy, recipe.learning_rate, recipe.augmentation) == ("lora", 1e-4, {"transpose": 6})
+
+
+def test_a_given_model_or_an_earlier_stage_is_built_on_by_default(tmp_path):
+    (path := tmp_path / "a.yaml").write_text("model_type: a\ndataset: b\noutput_dir: c\nstages: [{}, {}]")
+    for words, strategies in (([], ["scratch", "full"]), (["--model=d"], ["full", "full"])):
+        assert [stage.strategy for stage in read_recipe(path, words).stages] == strategies
+
+
+def test_an_index_from_a_spreadsheet_keeps_an_artist_in_one_split(tmp_path):
+    for name in (f"{number}{suffix}" for number in range(24) for suffix in (".wav", ".beats")):
+        (tmp_path / name).touch()
+    rows = [f"{number};{'ΑΒ'[number % 2]}" for number in range(24)]
+    (tmp_path / "index.csv").write_bytes("\r\n".join(["Clip;Artist", *rows]).encode("utf-16"))
+    assert len(recordings(tmp_path, "test")) == 12
+    assert len({int(path.stem) % 2 for path in recordings(tmp_path, "test")}) == 1
 
 
 def test_the_schedules_are_the_style_thesiss():

@@ -24,12 +24,13 @@ def read_corpora(
     for folder in folders:
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder")
-        if pop909.is_pop909(folder):
+        if is_pop909 := pop909.is_pop909(folder):
             found = pop909.read_corpus(folder, splits, limit)
         else:
             found = {split: performances.read_split(folder, split, limit) for split in splits}
         for split, pieces in found.items():
             if instrument == "guitar":
-                pieces = [as_guitar_music(piece) for piece in tqdm(pieces, "Fingering", leave=False, disable=None)]
+                fingering = tqdm(pieces, "Fingering", leave=False, disable=None)
+                pieces = [as_guitar_music(piece, for_piano=is_pop909) for piece in fingering]
             corpus[split] += pieces
     return corpus

@@ -1,7 +1,19 @@
-"""Users' text, in formats that cannot hold every character."""
+"""Users' text: read in any encoding, and written to formats that cannot hold every character."""
 
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import chardet
+
+from ..limits import MAX_LIST_BYTES, check_count
+
+
+def read_text(path: Path) -> str:
+    check_count(path.stat().st_size, MAX_LIST_BYTES, "bytes for a list")
+    data = path.read_bytes()
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_LIST_BYTES)
+    return data.decode(found["encoding"] or "utf-8", "replace")
 
 
 def one_line(text: str) -> str:

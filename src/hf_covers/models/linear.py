@@ -1,6 +1,7 @@
 """Matrix products whose weights are laid out once for decoding."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from torch.nn import functional as F
 from .hardware import can_pack, dtype_for
 
 _TYPICAL_ROWS = 96
+Packed = TypeVar("Packed")
 
 
 class Linear:
@@ -35,29 +37,39 @@ class Linear:
         return F.linear(rows.to(self.dtype), self.weight)
 
 
-class Projection(nn.Linear):
-    """With no bias. In inference, weights that were stored in float16 are read as that, which loses nothing."""
+class KeepsPacked:
+    """For a module that packs its weights: once, and again only if one of them has changed or moved."""
 
-    _packed: tuple[object, Linear | None] | None = None
+    _packed: tuple[object, Any] | None = None
+
+    def _kept(self, pack: Callable[[], Packed], weights: Iterable[Tensor], kind: object = None) -> Packed:
+        state = kind, [(weight.data_ptr(), 0 if weight.is_inference() else weight._version) for weight in weights]
+        if self._packed is None or self._packed[0] != state:
+            with torch.no_grad():
+                self._packed = state, pack()
+        return self._packed[1]
+
+    def train(self, mode: bool = True) -> Any:
+        if mode:  # fused optimisers change weights without counting a version
+            self._packed = None
+        return super().train(mode)  # type: ignore[misc]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**cast(dict[str, Any], super().__getstate__()), "_packed": None}  # packed weights cannot be copied
+
+
+class Projection(KeepsPacked, nn.Linear):
+    """With no bias. In inference, weights that were stored in float16 are read as that, which loses nothing."""
 
     def __init__(self, inputs: int, outputs: int):
         super().__init__(inputs, outputs, bias=False)
 
     def forward(self, rows: Tensor) -> Tensor:
         weight = self.weight
-        if not torch.is_inference_mode_enabled() or rows.dtype != torch.float32 or weight.is_inference():
-            return F.linear(rows, weight)
-        if self._packed is None or self._packed[0] != (weight.data_ptr(), weight._version):
-            exact = dtype_for("auto", weight.device.type) == torch.float16 and torch.equal(
-                weight.half().float(), weight
-            )
-            self._packed = (weight.data_ptr(), weight._version), Linear(torch.float16, self) if exact else None
-        return self._packed[1](rows) if self._packed[1] else F.linear(rows, weight)
+        inferring = torch.is_inference_mode_enabled() and rows.dtype == torch.float32 and not weight.is_inference()
+        halved = self._kept(self._halved, [weight]) if inferring else None
+        return halved(rows) if halved else F.linear(rows, weight)
 
-    def train(self, mode: bool = True) -> "Projection":
-        if mode:  # fused optimisers change weights without counting a version
-            self._packed = None
-        return super().train(mode)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_packed": None}  # packed weights cannot be copied
+    def _halved(self) -> Linear | None:
+        fast = dtype_for("auto", self.weight.device.type) == torch.float16
+        return Linear(torch.float16, self) if fast and torch.equal(self.weight.half().float(), self.weight) else None

@@ -7,6 +7,8 @@ from .lead_sheet import LeadSheet
 from .note import Note
 from .savable import Savable
 
+INSTRUMENTS = ("piano", "guitar")
+
 
 @dataclass
 class Arrangement:

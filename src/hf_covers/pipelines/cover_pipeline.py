@@ -64,10 +64,12 @@ class CoverPipeline(Pipeline):
         return covers if isinstance(song, list) else covers[0]
 
     def reference(self, like: Source | Arrangement) -> Arrangement:
-        """`like` as the performance that it holds, checked to be long enough to have a style."""
+        """`like` as the performance that it holds. A file that is too short to have a style is refused by name."""
         if not getattr(self.processor, "takes_reference", False):
             raise InputError(f"this model takes a named style; only {REFERENCE_MODEL} takes a reference")
-        played = like if isinstance(like, Arrangement) else performance(like)
+        if isinstance(like, Arrangement):
+            return like
+        played = performance(like)
         with blaming(like):
             self.processor.reference_ids(played)
         return played

@@ -1,17 +1,18 @@
 """What a caller can ask of a cover."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from ..errors import InputError
 from ..listening.timing import Timing
 from ..models.hardware import PRECISIONS
 from ..music import Guitar, LeadSheet
+from ..music.cover import INSTRUMENTS
 from ..music.guitar import parse_tuning
 from ..playing import DIFFICULTIES
 from ..playing.guitar.capo import choose_capo
 
-INSTRUMENTS = ("piano", "guitar")
 MAX_TRANSPOSE = 24
 _TIMING = ("metre", "tempo", "first_downbeat", "beats")
 
@@ -54,12 +55,15 @@ class Options:
             raise InputError("the temperature must be above 0, and top_p above 0 and at most 1")
         if self.instrument != "guitar" and (self.capo is not None or self.tuning):
             raise InputError("a capo and a tuning are for the guitar; add --instrument guitar")
-        Guitar(parse_tuning(self.tuning or "standard"), self.capo or 0)
+        Guitar(self.open_strings, self.capo or 0)
+
+    @cached_property
+    def open_strings(self) -> tuple[int, ...]:
+        return parse_tuning(self.tuning or "standard")
 
     @property
     def sampling(self) -> dict[str, Any]:
         return {"seed": self.seed, "temperature": self.temperature, "top_p": self.top_p, "progress": self.progress}
 
     def guitar(self, sheet: LeadSheet) -> Guitar:
-        tuning = parse_tuning(self.tuning or "standard")
-        return choose_capo(sheet, tuning) if self.capo is None else Guitar(tuning, self.capo)
+        return choose_capo(sheet, self.open_strings) if self.capo is None else Guitar(self.open_strings, self.capo)

@@ -23,8 +23,9 @@ from ..listening.recording import hear, heard_lead_sheet
 from ..listening.score import read_lead_sheet
 from ..listening.timing import Timing
 from ..models.listener import RATE
+from ..models.song2cover import Song2CoverModel
 from ..music import Cover, LeadSheet
-from ..pipelines.options import INSTRUMENTS
+from ..music.cover import INSTRUMENTS
 from ..playing import DIFFICULTIES
 from .examples import example
 from .serving import KEPT_SECONDS, LIMITS, ONE_AT_A_TIME, bundled, new_page, opened, working
@@ -119,9 +120,12 @@ def another_take(
         if visit is None:
             raise InputError("make a cover first")
         make_cover = bundled(None if model == AUTOMATIC else model)
-        cover = make_cover(
-            visit.sheet, instrument=instrument, difficulty=difficulty, style=None if style == AUTOMATIC else style
-        )
+        options = {"instrument": instrument, "difficulty": difficulty, "style": None if style == AUTOMATIC else style}
+        if isinstance(make_cover.model, Song2CoverModel) and isinstance(visit.heard, Evidence):
+            cover = make_cover((opened(visit.upload, "a song"), RATE), **options, **vars(visit.timing))
+            cover.sheet.title = visit.sheet.title
+        else:
+            cover = make_cover(visit.sheet, **options)
         write_audio(render(cover, PREVIEW_RATE), PREVIEW_RATE, sound := folder / "cover.wav")
         cover.save(midi := folder / f"{Path(visit.upload).stem}.mid")
         (first_page,) = pages(cover, count=1)
@@ -153,10 +157,10 @@ def corrected(
 def with_the_song(visit: Visit | None) -> Iterator[str]:
     """The song is in the left ear and the cover in the right."""
     with working() as folder:
-        cover = render(_cover(visit), RATE)
-        song = opened(visit.upload if visit else None, "a song")
-        song = song if isinstance(song, np.ndarray) else render(visit.sheet, RATE)  # type: ignore[union-attr]
-        write_audio(side_by_side(song, cover), RATE, path := folder / "both.wav")
+        visit, cover = _covered(visit)
+        song = opened(visit.upload, "a song")
+        song = song if isinstance(song, np.ndarray) else render(visit.sheet, RATE)
+        write_audio(side_by_side(song, render(cover, RATE)), RATE, path := folder / "both.wav")
         yield str(path)
 
 
@@ -167,9 +171,10 @@ def piano_roll(visit: Visit | None) -> Iterator[gr.Image]:
 
 def download(visit: Visit | None, suffix: str) -> Iterator[str]:
     with working() as folder:
-        if suffix in TABLATURES and not _cover(visit).guitar:
+        visit, cover = _covered(visit)
+        if suffix in TABLATURES and not cover.guitar:
             raise InputError("only a guitar cover has tablature")
-        _cover(visit).save(path := folder / f"{Path(visit.upload).stem}{suffix}")  # type: ignore[union-attr]
+        cover.save(path := folder / f"{Path(visit.upload).stem}{suffix}")
         yield str(path)
 
 
@@ -178,10 +183,10 @@ def _sheet(heard: Evidence | Score, timing: Timing, upload: str) -> LeadSheet:
     return replace(sheet, title=sheet.title or Path(upload).stem)
 
 
-def _cover(visit: Visit | None) -> Cover:
+def _covered(visit: Visit | None) -> tuple[Visit, Cover]:
     if visit is None or visit.cover is None:
         raise InputError("make a cover first")
-    return visit.cover
+    return visit, visit.cover
 
 
 def _number(text: str) -> float | None:

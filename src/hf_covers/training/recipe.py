@@ -9,7 +9,8 @@ from typing import Any
 
 import yaml
 
-from ..errors import InputError
+from ..errors import InputError, blaming
+from ..formats.text import read_text
 
 CHOICES = {
     "strategy": ("scratch", "partial", "full", "lora"),
@@ -71,16 +72,18 @@ def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
 
     They hold for every stage, unless they name one, counted from 1: `--stages.2.dataset FOLDER`.
     """
+    with blaming(path):
+        text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        settings = yaml.safe_load(path.read_bytes()) or {}
-    except (OSError, yaml.YAMLError) as error:
+        settings = yaml.safe_load(text) or {}
+    except yaml.YAMLError as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from error
     if not isinstance(settings, dict):
         raise InputError(f"{path}: a recipe is a list of `field: value` lines")
     words = [part for word in overrides for part in (word.split("=", 1) if word.startswith("--") else [word])]
     if len(words) % 2 or not all(word.startswith("--") for word in words[::2]):
         raise InputError("after the recipe, give pairs of --field VALUE")
-    given = [(option[2:].replace("-", "_"), text) for option, text in zip(words[::2], words[1::2], strict=True)]
+    given = [(option[2:].replace("-", "_"), value) for option, value in zip(words[::2], words[1::2], strict=True)]
     stages = settings.pop("stages", None) or [{}]
     if not isinstance(stages, list) or not all(isinstance(stage, dict) for stage in stages):
         raise InputError(f"{path}: stages must be a list, each with its own `field: value` lines")
@@ -88,9 +91,10 @@ def read_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
         settings["card"] = str(path.parent / settings["card"])
     recipes = []
     for number, stage in enumerate(stages, 1):
-        own = [(name.removeprefix(f"stages.{number}."), text) for name, text in sorted(given, key=_names_a_stage)]
+        own = [(name.removeprefix(f"stages.{number}."), value) for name, value in sorted(given, key=_names_a_stage)]
         others = [f"stages.{other}." for other in range(1, len(stages) + 1)]
-        recipes.append(_recipe({**settings, **stage}, [each for each in own if not each[0].startswith(tuple(others))]))
+        own = [each for each in own if not each[0].startswith(tuple(others))]
+        recipes.append(_recipe({**settings, **stage}, own, follows_a_stage=number > 1))
     if not recipes[0].model and (recipes[0].strategy != "scratch" or not recipes[0].model_type):
         raise InputError("give --model to start from, or a model_type to train from scratch")
     return replace(recipes[-1], stages=recipes) if len(recipes) > 1 else recipes[0]
@@ -100,7 +104,7 @@ def _names_a_stage(override: tuple[str, str]) -> bool:
     return override[0].startswith("stages.")
 
 
-def _recipe(settings: dict[str, Any], overrides: list[tuple[str, str]]) -> Recipe:
+def _recipe(settings: dict[str, Any], overrides: list[tuple[str, str]], follows_a_stage: bool) -> Recipe:
     for option, text in overrides:
         section, dot, name = option.partition(".")
         if dot and section in SECTIONS:
@@ -109,6 +113,8 @@ def _recipe(settings: dict[str, Any], overrides: list[tuple[str, str]]) -> Recip
             settings[option] = text
     if "epochs" in dict(overrides) and "max_steps" not in dict(overrides):
         settings["max_steps"] = 0
+    if not settings.get("strategy") and (settings.get("model") or follows_a_stage):
+        settings["strategy"] = "full"
     types = {each.name: each.type for each in fields(Recipe) if each.name != "stages"}
     check_names(settings, types, "recipe field")
     recipe = Recipe(**{name: _typed(name, value, types[name]) for name, value in settings.items() if value is not None})

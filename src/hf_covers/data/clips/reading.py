@@ -1,12 +1,12 @@
 """Open rendered pairs, and folders of recordings with beats, as clips."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError, blaming
 from ...formats.beats import read_beats
+from ...formats.tables import read_table
 from ...music import Chord, Metre, Note
 from ..pairs.splits import seeded_folds
 from ..pairs.storage import is_pair_dataset, read_split
@@ -47,10 +47,15 @@ def recordings(folder: Path, split: str) -> list[Path]:
     paths = sorted(path for path in folder.glob("*") if path.stem in labelled and path.suffix != ".beats")
     if not paths:
         raise InputError(f"{folder}: it holds no recording with a .beats file beside it")
-    index = folder / "index.csv"
-    rows = csv.DictReader(index.read_text(encoding="utf-8-sig").splitlines() if index.exists() else [])
-    named = {row.get("clip"): row.get("artist") for row in rows}
-    artists = [named.get(path.stem) or path.stem for path in paths]
+    named = _artists(folder / "index.csv")
+    artists = [named.get(path.stem) or named.get(path.name) or path.stem for path in paths]
     folds = seeded_folds(artists, _FOLDS)
     splits = [_SPLIT_OF_FOLD.get(folds[artist], "train") for artist in artists]
     return [path for path, each in zip(paths, splits, strict=True) if each == split]
+
+
+def _artists(index: Path) -> dict[str, str]:
+    with blaming(index):
+        table = read_table(index, ("clip", "artist")) if index.exists() else []
+        rows = [dict(zip(header, cells, strict=False)) for _, header, cells in table]
+    return {row.get("clip", ""): row.get("artist", "") for row in rows}

@@ -1,16 +1,13 @@
 """A list of songs and their covers, as a spreadsheet saves it."""
 
-import csv
 import unicodedata
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from ...errors import InputError, blaming
-from ...limits import MAX_LIST_BYTES, check_count
+from ...formats.tables import read_table
+from ...music.cover import INSTRUMENTS
 
 _SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -57,37 +54,9 @@ def read_pairs(path: Path) -> list[Pair]:
     return pairs
 
 
-def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, list[str], list[str]]]:
-    """For each row under the header that has the `required` columns: its number, the header and its cells."""
-    check_count(path.stat().st_size, MAX_LIST_BYTES, "bytes for a list")
-    lines = str(charset_normalizer.from_path(path).best() or "").lstrip("\ufeff").splitlines(keepends=True)
-    for first, line in enumerate(lines):
-        if not all(name in line.casefold() for name in required):
-            continue
-        try:
-            delimiter = csv.Sniffer().sniff(line, ",;\t|").delimiter
-        except csv.Error:
-            continue  # a title
-        rows = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True, strict=False)
-        header = [cell.strip().casefold() for cell in next(rows)]
-        if not set(required) <= set(header):
-            continue
-        if repeated := [name for name in header if name and header.count(name) > 1]:
-            raise InputError(f"row {first + 1} has two columns called {repeated[0]!r}")
-        try:
-            for cells in rows:
-                cells = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
-                if any(cells) and cells != ["```"]:
-                    yield first + rows.line_num, header, cells
-        except csv.Error as error:
-            raise InputError(f"row {first + rows.line_num}: {error}") from error
-        return
-    raise InputError(f"it has no header row with the columns {' and '.join(required)}")
-
-
 def _pair(row: dict[str, str], folder: Path, number: int) -> Pair:
     instrument, split = row.get("instrument", "").casefold() or "piano", row.get("split", "").casefold()
-    if instrument not in ("piano", "guitar"):
+    if instrument not in INSTRUMENTS:
         raise InputError(f"row {number}: the instrument is {row['instrument']!r}, not piano or guitar")
     if split not in _SPLIT_NAMES:
         raise InputError(f"row {number}: the split is {row['split']!r}, not train, validation or test")

@@ -13,6 +13,7 @@ from transformers import initialization as init
 
 from ...errors import InputError
 from ..hardware import dtype_for
+from ..linear import KeepsPacked
 from ..sampling import Sampler
 from ..styles import known_style
 from .configuration_song2cover import Song2CoverConfig
@@ -32,14 +33,13 @@ def generation_config(arrangers: Sequence[str], **settings: Any) -> GenerationCo
     return GenerationConfig(**{**special, **settings}, composer_to_feature_token=tokens)
 
 
-class Song2CoverModel(Pop2PianoForConditionalGeneration):
+class Song2CoverModel(KeepsPacked, Pop2PianoForConditionalGeneration):
     config: Song2CoverConfig
     accepts_loss_kwargs = False  # the loss is a mean already, which a Trainer must scale when it accumulates
 
     def __init__(self, config: Song2CoverConfig):
         super().__init__(config)
         self.generation_config = generation_config([f"composer{n + 1}" for n in range(config.composer_vocab_size)])
-        self._packed: tuple[object, PackedModel] | None = None
 
     @property
     def styles(self) -> list[str]:
@@ -101,23 +101,8 @@ class Song2CoverModel(Pop2PianoForConditionalGeneration):
         return tokens[:, : 1 + int((tokens[:, :-1] == self.config.eos_token_id).cumsum(1).eq(0).sum(1).max())]
 
     def packed(self, precision: str) -> PackedModel:
-        """Packed once, and again only if a weight has changed or moved."""
         dtype = dtype_for(precision, self.device.type)
-        versions = [
-            (weight.data_ptr(), 0 if weight.is_inference() else weight._version) for weight in self.parameters()
-        ]
-        if self._packed is None or self._packed[0] != (dtype, versions):
-            with torch.no_grad():
-                self._packed = ((dtype, versions), PackedModel(self, dtype))
-        return self._packed[1]
-
-    def train(self, mode: bool = True) -> Any:
-        if mode:  # fused optimisers change weights without counting a version
-            self._packed = None
-        return super().train(mode)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_packed": None}  # packed weights cannot be copied
+        return self._kept(lambda: PackedModel(self, dtype), self.parameters(), dtype)
 
     def _led_by(self, arranger_ids: Tensor, features: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor | None]:
         """The features and their mask, with the arranger's embedding as a first frame."""
