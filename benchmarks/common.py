@@ -14,6 +14,8 @@ from hf_covers.evaluation.pieces import Piece
 from hf_covers.formats.audio import to_mono
 from hf_covers.formats.score import Score, Track
 
+BEGIN, END = "<!-- made by the command above -->\n", "<!-- end -->"
+
 
 def arguments(description, **flags):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -29,6 +31,13 @@ def table(title, header, rows):
     for cells in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, cells)) + " |")
     print(flush=True)
+
+
+def rewrite(page, tables):
+    """The part of a page of the manual that a benchmark makes."""
+    before, _, rest = page.read_text(encoding="utf-8").partition(BEGIN)
+    page.write_text(before + BEGIN + tables + END + rest.partition(END)[2], encoding="utf-8")
+    print(tables)
 
 
 def seconds(run, *words, **options):

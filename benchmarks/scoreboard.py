@@ -11,7 +11,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
-from common import arguments, demo_notes, of_notes, song_channel, table
+from common import arguments, demo_notes, of_notes, rewrite, song_channel, table
 
 import hf_covers
 from hf_covers.checkpoints import cover_model_names
@@ -23,7 +23,7 @@ from hf_covers.metrics.texture import overlap
 from hf_covers.models.listener import RATE
 
 PAGE = Path(__file__).parent.parent / "docs/scoreboard.md"
-BEGIN, END = "<!-- made by benchmarks/scoreboard.py -->\n", "<!-- end -->"
+
 MODELS = {name: hf_covers.pipeline(name, seed=0) for name in cover_model_names()}
 
 
@@ -97,9 +97,7 @@ def main():
             songs = [song_channel(folder / "play.mp3", RATE) for folder in folders]
             pairs(title, player, songs, [demo_notes(folder / notes) for folder in folders])
         textures(data, step)
-    before, _, rest = PAGE.read_text().partition(BEGIN)
-    PAGE.write_text(before + BEGIN + tables.getvalue() + END + rest.partition(END)[2])
-    print(tables.getvalue())
+    rewrite(PAGE, tables.getvalue())
 
 
 if __name__ == "__main__":

@@ -1,35 +1,40 @@
 """Every door, cold and warm, on three lengths, and the default route beside transformers' Pop2Piano.
 
-    python benchmarks/speed.py DATA [--peer] [--doors] [--many]
+    python benchmarks/speed.py DATA [--peer] [--doors] [--outputs] [--many]
 
-With no flag it measures all. The peer needs `pip install essentia resampy`.
+With no flag it measures all, and writes the tables into docs/speed.md. The peer needs `pip install essentia resampy`.
 """
 
+import io
 import os
 import shutil
 import subprocess
 import sys
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from common import arguments, repeated, seconds, table
+import numpy as np
+from common import arguments, rewrite, seconds, table
+from doors import DOORS, ROOT
 from peer import Peer, random_checkpoint
-from transformers import AutoModel, AutoProcessor
 
 import hf_covers
+from hf_covers.data.pairs.storage import DATA
 from hf_covers.formats.audio import write_audio
 from hf_covers.listening.sources import open_source
 
 SONG, OTHER_SONG = "recordings/songs/fantasma.mp3", "recordings/songs/de_bonne_humeur.mp3"
-WARM_UP = Path(__file__).parent.parent / "examples/ode-to-joy.mp3"
+WARM_UP, RATE = ROOT / "examples/ode-to-joy.mp3", 44_100
+LENGTHS = {"10 seconds": 10, "3 minutes": 180, "30 minutes": 1800}
 COMMAND = shutil.which("hf-covers")
 PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]))"
 
 
-def process(*words):
+def process(*words, check=True):
     """A whole process's seconds."""
-    return seconds(subprocess.run, list(map(str, words)), capture_output=True, cwd=Path(__file__).parent)
+    return seconds(subprocess.run, list(map(str, words)), capture_output=True, check=check, cwd=ROOT / "benchmarks")
 
 
 def command(*words):
@@ -41,61 +46,68 @@ def command(*words):
 
 
 def peer(data, folder):
-    song, make_cover, output = data / SONG, hf_covers.pipeline(seed=0), folder / "cover.mid"
-
-    def cover(path, **options):
-        make_cover(path, **options).save(output)
-
-    times = {}
-    for label, options in (("Piano", {}), ("Guitar", {"instrument": "guitar"}), ("`--like`", {"like": output})):
-        cover(WARM_UP, **options)
-        times[label] = min(seconds(cover, song, **options) for _ in range(2))
+    song, make_cover, output = (data / SONG).resolve(), hf_covers.pipeline(seed=0), folder / "cover.mid"
     theirs = Peer(checkpoint := random_checkpoint(folder / "peer"))
     theirs.cover(WARM_UP)
+    make_cover(WARM_UP)
     process(COMMAND, "cover", WARM_UP, "-o", output)  # so that both sides find their bytecode compiled
-    peer_warm = min(seconds(theirs.cover, song) for _ in range(2))
-    rows = [[f"{label}, warm", f"{s:.1f}", f"{peer_warm:.1f}", f"{peer_warm / s:.1f}"] for label, s in times.items()]
-    ours = process(COMMAND, "cover", song.resolve(), "-o", output)
-    peer_cold = process(sys.executable, "-c", f"import peer; peer.Peer('{checkpoint}').cover('{song.resolve()}')")
-    rows.append(["Piano, whole processes", f"{ours:.1f}", f"{peer_cold:.1f}", f"{peer_cold / ours:.1f}"])
-    table("A song of 166 seconds", ["", "Ours", "The peer", "Ratio"], rows)
-
-    made = make_cover(song, instrument="guitar")
-    ends = (".mid", ".musicxml", ".gp5", ".txt", ".svg", ".pdf", ".png", ".wav", ".flac", ".mp3")
-    table("Seconds to write its guitar cover", ends, [[f"{seconds(made.save, folder / f'a{e}'):.2f}" for e in ends]])
+    races = {
+        "Warm": (lambda: seconds(lambda: make_cover(song).save(output)), lambda: seconds(theirs.cover, song)),
+        "Whole processes": (
+            lambda: command("cover", song, "-o", output)[0],
+            lambda: process(sys.executable, "-c", f"import peer; peer.Peer('{checkpoint}').cover('{song}')"),
+        ),
+    }
+    best = {label: np.min([[run() for run in pair] for _ in range(2)], 0) for label, pair in races.items()}
+    rows = [[label, f"{ours:.1f} s", f"{other:.1f} s", f"{other / ours:.1f}×"] for label, (ours, other) in best.items()]
+    table("Beside transformers' Pop2Piano", ["A song of 166 seconds", "Ours", "The peer", "Ratio"], rows)
     torch = min(process(sys.executable, "-c", "import torch") for _ in range(2))
-    shares = [f"{min(process(COMMAND, *w) for _ in range(3)) / torch:.2f}" for w in (["--help"], ["cover", "--sed"])]
-    table("Over `import torch`", ["`--help`", "A mistyped option"], [shares])
+    quick = (["--help"], ["cover", "--sed"])
+    shares = [f"{min(process(COMMAND, *words, check=False) for _ in range(3)) / torch:.2f}" for words in quick]
+    table("Over the time of `import torch`", ["`--help`", "A mistyped option"], [shares])
+
+
+def recordings(data, folder):
+    """A folder for each length, with the song from its fortieth second, over and over."""
+    samples = np.roll(open_source(data / OTHER_SONG, RATE), -40 * RATE)
+    for name, length in LENGTHS.items():
+        if not (folder / name).exists():
+            (folder / name).mkdir()
+            write_audio(np.resize(samples, length * RATE), RATE, folder / name / "song.mp3")
+        yield folder / name
 
 
 def doors(data, folder):
-    song, clip = data / OTHER_SONG, folder / "clip.mp3"
-    write_audio(open_source(song, 44_100)[40 * 44_100 : 50 * 44_100], 44_100, clip)
-    lead_sheet_route, direct_route = hf_covers.pipeline(seed=0), hf_covers.pipeline("song2piano-small")
-    path = hf_covers.checkpoint_path("arranger-decoder")
-    model, processor = AutoModel.from_pretrained(path), AutoProcessor.from_pretrained(path)
-    lead_sheet_route(WARM_UP), direct_route(WARM_UP)
-    columns = []
-    for each in (clip, song, repeated(song, 10, folder)):
-        sheet, cover, pairs = hf_covers.lead_sheet(each), folder / "cover.mid", folder / "pairs.csv"
-        pairs.write_text(f"song,cover\n{each.resolve()},{cover}\n")
-        warm = {
-            "`lead_sheet`": seconds(hf_covers.lead_sheet, each),
-            "`pipeline()`": seconds(lead_sheet_route, each),
-            '`pipeline("song2piano-small")`': seconds(direct_route, each),
-            "`from_pretrained` and `generate`": seconds(model.generate, **processor(sheet), seed=0),
-        }
-        cold = {
-            "`hf-covers cover`": command("cover", each, "-o", cover),
-            "`hf-covers evaluate`": command("evaluate", each, cover),
-            "`hf-covers prepare`": command("prepare", pairs, "-o", folder / "pairs", "--workers", 1),
-        }
-        columns.append(
-            {"Seconds of sound": f"{float(sheet.grid.to_seconds(sheet.grid.end)):.0f}"}
-            | {f"{name}, warm": f"{value:.2f} s" for name, value in warm.items()}
-            | {f"{name}, cold": f"{value:.1f} s, {peak:.1f} GB" for name, (value, peak) in cold.items()}
-        )
-    table("Each door", ["", "A clip", "A song", "Ten times that"], [[n, *(c[n] for c in columns)] for n in columns[0]])
+    make_cover, columns = hf_covers.pipeline(seed=0), []
+    make_cover(WARM_UP).save(folder / "reference.mid")
+    for place in recordings(data, folder):
+        (sheet := hf_covers.lead_sheet(place / "song.mp3")).save(place / "sheet.mid")
+        cover = make_cover(sheet)
+        for name in ("cover.mid", "performances/a.mid", "performances/b.mid"):
+            cover.save(place / name)
+        (place / "pairs.csv").write_text("song,cover\nsong.mp3,cover.mid\n")
+        columns.append([through(door, place) for door in DOORS])
+    table("Each door: cold; warm; peak memory", ["", *LENGTHS], zip(DOORS, *columns, strict=True))
+
+
+def through(door, place):
+    for shard in place.glob(f"pairs/{DATA}/train-*"):  # the pair that was prepared both trains and validates
+        (place / "twice" / DATA).mkdir(parents=True, exist_ok=True)
+        for split in ("train", "validation"):
+            shutil.copy(shard, place / "twice" / DATA / shard.name.replace("train", split))
+    began, words = time.time(), [sys.executable, ROOT / "benchmarks/doors.py", door, place]
+    first, second, peak, outcome = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+    cold, warm = float(first) - began, float(second) - float(first)
+    return f"{cold:.1f} s; {warm:.1f} s; {int(peak) / 1e6:.1f} GB" if outcome == "done" else f"Refused in {warm:.1f} s"
+
+
+def outputs(data, folder):
+    ends, columns = (".mid", ".musicxml", ".gp5", ".txt", ".svg", ".pdf", ".png", ".wav", ".flac", ".mp3"), []
+    make_cover = hf_covers.pipeline(seed=0, instrument="guitar")
+    for song in (WARM_UP, *(place / "song.mp3" for place in recordings(data, folder))):
+        cover = make_cover(song)
+        columns.append([f"{seconds(cover.save, folder / f'a{end}'):.2f} s" for end in ends])
+    table("Writing a guitar cover, warm", ["", *LENGTHS], zip(ends, *columns[1:], strict=True))
 
 
 def many(data, folder):
@@ -111,11 +123,14 @@ def many(data, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (peer, doors, many)}
+    parts = {part.__name__: part for part in (peer, doors, outputs, many)}
     given = arguments(__doc__, **dict.fromkeys(parts, "only this"))
-    for name in [name for name in parts if getattr(given, name)] or parts:
-        with TemporaryDirectory() as folder:
+    chosen = [name for name in parts if getattr(given, name)]
+    with TemporaryDirectory() as folder, redirect_stdout(sys.stdout if chosen else io.StringIO()) as tables:
+        for name in chosen or parts:
             parts[name](given.data, Path(folder))
+    if not chosen:
+        rewrite(ROOT / "docs/speed.md", tables.getvalue())
 
 
 if __name__ == "__main__":

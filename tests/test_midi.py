@@ -68,6 +68,12 @@ def test_files_play_at_a_players_speed():
 
 
 @pytest.mark.parametrize("event", [b"\x00\xb0\x07\xff", b"\x00\xff\x59\x02\x08\x00", b"\x00\xff\x01\x00"])
+@pytest.mark.parametrize(("stated", "shift", "key"), [("C", 4, "E major"), ("C", 0, "C major"), ("F", 0, "F major")])
+def test_a_sequencers_default_key_yields_to_the_notes(stated, shift, key):
+    events = [(0, mido.MetaMessage("key_signature", key=stated)), *note_events([n.transposed(shift) for n in SCALE])]
+    assert str(hf_covers.lead_sheet(midi_file(events)).key) == key
+
+
 def test_what_players_forgive_is_read(event):
     data = midi_file(note_events(SCALE))
     patched = data[:18] + (len(data) - 22 + len(event)).to_bytes(4) + event + data[22:]

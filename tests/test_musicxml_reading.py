@@ -92,6 +92,12 @@ def test_a_bar_parted_by_a_repeat_sign_is_one_bar():
     assert sheet.grid.bar_lines == [0, 1, 5, 9, 13, 16]
 
 
+@pytest.mark.parametrize(("mode", "key"), [("", "A minor"), ("<mode>major</mode>", "C major")])
+def test_a_bare_signature_takes_its_mode_from_the_music(mode, key):
+    measures = [harmony("A", "minor") + note(step) for step in "ACEA"]
+    assert str(hf_covers.lead_sheet(score(*measures, attributes=f"<key><fifths>0</fifths>{mode}</key>")).key) == key
+
+
 def test_a_transposing_instrument_sounds_at_concert_pitch():
     clarinet = "<key><fifths>2</fifths></key><transpose><chromatic>-2</chromatic></transpose>"
     sheet = hf_covers.lead_sheet(score(harmony("D", "major") + D, attributes=clarinet))

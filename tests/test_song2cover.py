@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -154,6 +155,12 @@ def test_an_empty_cover_is_written_in_every_format(song_file, tmp_path):
     for suffix in (".mid", ".musicxml", ".gp5", ".txt", ".wav", ".png", ".svg"):
         cover.save(tmp_path / f"a{suffix}")
         assert (tmp_path / f"a{suffix}").stat().st_size
+
+
+def test_a_path_is_a_folder_even_with_a_bundled_models_name(tiny_checkpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_checkpoint, "arranger-decoder")
+    assert hf_covers.pipeline(Path("arranger-decoder")).model.config.d_model == 32
 
 
 def test_a_plain_pop2piano_folder_is_covered_with(tiny_checkpoint, song_file, tmp_path, command):

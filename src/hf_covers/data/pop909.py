@@ -16,7 +16,6 @@ from ..music.note import monophonic, one_finger_a_key, strikes
 from ..music.quantise import quantise, triplet_beats
 from ..playing.voicing import fold_under
 
-STYLES = ("balanced", "sparse", "rich")
 EXTREME_SHARE = 0.2  # of the songs are `sparse`, and as many are `rich`
 MELODY_VELOCITY, ACCOMPANIMENT_VELOCITY = 80, 64  # every song is moved to these means
 MOST_ABOVE_MELODY = 0.15  # with more of the accompaniment above it, the melody goes up an octave

@@ -18,6 +18,7 @@ _DEFAULT_BPM = 120.0
 _DIVISION = slice(12, 14)  # the header's bytes that give the unit of time
 _TRACK_COUNT = slice(10, 12)
 _RIFF_HEADER = 20  # bytes before the MIDI file inside an .rmi
+_BLACK_KEYS, _MOST_ACCIDENTALS = (1, 3, 6, 8, 10), 0.05  # pitch classes; their share of the notes in C major
 _END_OF_TRACK = b"\x00\xff\x2f\x00"
 
 
@@ -56,10 +57,9 @@ def read_midi(data: bytes) -> Score:
         for control in track.controls
         if control.number == marks.ENERGY_CONTROLLER and _text(track, "name") == marks.CHORD_TRACK
     ]
-    keys = [Key.from_signature(key.key, bool(key.tonality)) for key in score.key_signatures]
     titles = [text.removeprefix(marks.TITLE_MARKER) for _, text in markers if text.startswith(marks.TITLE_MARKER)]
     energy = energy if len(energy) == len(grid.metres) else []
-    return Score(grid, tracks, next(iter(keys), None), energy, next(iter(titles), ""))
+    return Score(grid, tracks, _key(score, markers, tracks), energy, next(iter(titles), ""))
 
 
 def _whole_chunks(data: bytes) -> bytes:
@@ -100,6 +100,15 @@ def _text(event: Any, field: str) -> str:
         return getattr(event, field)
     except UnicodeDecodeError:  # MIDI does not say how its text is encoded
         return ""
+
+
+def _key(score: Any, markers: list[tuple[int, str]], tracks: list[Track]) -> Key | None:
+    """Sequencers write C major unless they are told otherwise, so that counts only where the notes agree."""
+    keys = [Key.from_signature(key.key, bool(key.tonality)) for key in score.key_signatures]
+    black = [note.pitch % 12 in _BLACK_KEYS for track in tracks for note in track.notes]
+    is_ours = any(text == marks.END_MARKER for _, text in markers)
+    unset = set(keys) == {Key()} and not is_ours and sum(black) > _MOST_ACCIDENTALS * len(black)
+    return keys[0] if keys and not unset else None
 
 
 def _origin(score: Any, markers: list[tuple[int, str]], first_note: int) -> int:

@@ -26,6 +26,7 @@ class Score:
     title: str = ""
     chords: list[Chord] = field(default_factory=list)
     notated: bool = False
+    states_mode: bool = True  # otherwise `key` is the major one of a bare signature
 
     @property
     def notes(self) -> list[Note]:

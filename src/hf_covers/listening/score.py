@@ -9,7 +9,7 @@ from ..formats.midi_writer import chord_blocks
 from ..formats.score import Score, Track
 from ..formats.synthesis import render_notes
 from ..models.listener import RATE, ListenerProcessor
-from ..music import Arrangement, BeatGrid, Chord, LeadSheet, Metre, Note
+from ..music import Arrangement, BeatGrid, Chord, Key, LeadSheet, Metre, Note
 from ..music.energy import energy_of
 from ..music.quantise import quantise, triplet_beats
 from . import harmony
@@ -49,8 +49,7 @@ def read_lead_sheet(song: Score, timing: Timing) -> LeadSheet:
     energy = song.energy if same_bars else []
     if not written and len(backing) > len(melody):
         energy = energy_of(_moved(backing, song.grid, grid), grid)
-    key = song.key or harmony.find_key(harmony.pitch_class_weights(song.notes or chord_blocks(chords)))
-    return LeadSheet(grid, melody, chords, key, energy, song.title)
+    return LeadSheet(grid, melody, chords, _key(song), energy, song.title)
 
 
 def read_performance(song: Score, timing: Timing) -> Arrangement:
@@ -64,6 +63,14 @@ def read_performance(song: Score, timing: Timing) -> Arrangement:
     sheet = read_lead_sheet(song, Timing())
     struck = {(note.start, note.pitch) for note in sheet.melody}
     return Arrangement(sheet, sheet.melody, [note for note in song.notes if (note.start, note.pitch) not in struck])
+
+
+def _key(song: Score) -> Key:
+    if song.key and song.states_mode:
+        return song.key
+    notes = song.notes + chord_blocks(song.chords)
+    heard = harmony.find_key(harmony.pitch_class_weights(notes))
+    return heard if song.key is None or song.key.sharps == heard.sharps else song.key
 
 
 def _true_grid(song: Score, timing: Timing, blocks: list[Chord] | None) -> BeatGrid:

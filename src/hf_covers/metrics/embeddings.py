@@ -28,10 +28,8 @@ class Encoder:
                 raise InputError("it runs code of its own; add --trust-remote-code if you trust it")
             self.extractor = AutoFeatureExtractor.from_pretrained(name, trust_remote_code=trust_remote_code)
             model = AutoModel.from_pretrained(name, trust_remote_code=trust_remote_code)
-        self.model, self.rate = (
-            model.get_encoder() if model.config.is_encoder_decoder else model,
-            self.extractor.sampling_rate,
-        )
+        self.model = model.get_encoder() if model.config.is_encoder_decoder else model
+        self.rate = self.extractor.sampling_rate
 
     def similarity(self, song: np.ndarray, cover: np.ndarray) -> float | None:
         """The mean cosine of the four-second segments that both have. Samples are mono at `rate`."""

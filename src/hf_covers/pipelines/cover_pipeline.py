@@ -1,5 +1,6 @@
 """A song in, a cover out."""
 
+import os
 from typing import Any
 
 import torch
@@ -123,6 +124,8 @@ def pipeline(
         defaults: Options of `CoverPipeline` for every call.
     """
     name = bundled_model(defaults) if model is None else None
+    if isinstance(model, os.PathLike):  # a folder, even if it has a bundled model's name
+        model = os.path.abspath(model)
     if not isinstance(model, torch.nn.Module):
         model = load_model(name or str(model), revision=revision, token=token)
     if device is None and isinstance(model, Song2CoverModel) and torch.cuda.is_available():

@@ -54,10 +54,8 @@ def song2cover_task(recipe: Recipe, base: Song2CoverModel | None) -> Task:
         return (row for row, role in zip(whole, roles, strict=True) if role == wanted)
 
     limit = model.generation_config.max_length
-    training, validation = (
-        Segments(processor, augmentation, recipe.seed, limit),
-        Segments(processor, replace(augmentation, transpose=0, gain=0.0, equalise=0.0), 0, limit),
-    )
+    training = Segments(processor, augmentation, recipe.seed, limit)
+    validation = Segments(processor, replace(augmentation, transpose=0, gain=0.0, equalise=0.0), 0, limit)
     training.add(rows("train"), model.styles, UNNAMED)
     validation.add(rows("validation" if "validation" in roles else "train"), model.styles, UNNAMED)
     return Task(
@@ -106,11 +104,6 @@ def _roles(listed: list[dict[str, Any]], recipe: Recipe) -> list[str]:
     count, held_out = (recipe.folds, recipe.fold) if recipe.fold >= 0 else (10, 1)
     own_folds = recipe.fold >= 0 and {row.get("fold") for row in usable} == set(range(count))
     folds = seeded_folds(names, count)
-    return [
-        ""
-        if row["split"] == "test"
-        else "validation"
-        if (row["fold"] if own_folds else folds[song]) == held_out
-        else "train"
-        for song, row in zip(songs, listed, strict=True)
-    ]
+    fold_of_row = [row.get("fold") for row in listed] if own_folds else list(map(folds.get, songs))
+    roles = ["validation" if fold == held_out else "train" for fold in fold_of_row]
+    return [role if row["split"] != "test" else "" for role, row in zip(roles, listed, strict=True)]

@@ -40,11 +40,9 @@ class Prepared:
             return f"the lengths are {self.length_gap:.0%} apart"
         if self.alignment.match < LOWEST_MATCH:
             return f"the cover does not follow this song (match {self.alignment.match:.2f})"
-        return (
-            f"the melody is not the song's (MCA {self.mca:.2f})"
-            if self.mca is not None and self.mca <= LOWEST_MCA
-            else ""
-        )
+        if self.mca is not None and self.mca <= LOWEST_MCA:
+            return f"the melody is not the song's (MCA {self.mca:.2f})"
+        return ""
 
 
 def prepare_pair(song: Path, cover: Path) -> Prepared:

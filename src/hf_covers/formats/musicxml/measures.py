@@ -43,6 +43,7 @@ class PartReader:
         self.metre: Metre | None = None
         self.transposition: dict[str | None, int] = {}  # by staff; None for all
         self.key: Key | None = None
+        self.states_mode = False
         self.tablature: set[str] = set()
         self.approximate = False  # it has quarter tones, or a signature that is no key's
 
@@ -82,6 +83,7 @@ class PartReader:
             if self.key is None and key.find("fifths") is not None:
                 fifths, minor = _MODES.get(key.findtext("mode", "").strip(), (0, False))
                 tonic = Spelling(round(_number(key.findtext("fifths"))) + fifths).pitch_class
+                self.states_mode = key.find("mode") is not None
                 self.key = Key(tonic, minor).transposed(self._shift("1"))
 
     def _note(self, element: Element, measure: Measure, start: Fraction, end: Fraction) -> None:

@@ -54,9 +54,9 @@ def read_musicxml(file: BinaryIO) -> Score:
     names = {part.get("id"): part.findtext("part-name", "").strip() for part in root.iter("score-part")}
     tracks = [track for name in parts for track in _tracks(played[name], names.get(name, ""), readers[name])]
     chords = max((_chords(part, grid.end) for part in played.values()), key=len)
-    key = next((reader.key for reader in readers.values() if reader.key), None)
+    keyed = next((reader for reader in readers.values() if reader.key), PartReader())
     title = root.findtext("work/work-title", "").strip() or root.findtext("movement-title", "").strip()
-    return Score(grid, tracks, key, energy, title, chords, notated=True)
+    return Score(grid, tracks, keyed.key, energy, title, chords, notated=True, states_mode=keyed.states_mode)
 
 
 def _parts(root: Element) -> dict[str | None, list[Element]]:

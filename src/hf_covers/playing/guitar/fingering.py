@@ -50,9 +50,8 @@ def finger(
                 done.append((note.timed(note.start, min(note.end, beat)), is_melody))
         ringing = struck
     done += ringing
-    return sorted(note for note, is_melody in done if is_melody), sorted(
-        note for note, is_melody in done if not is_melody
-    )
+    sung_notes = sorted(note for note, is_melody in done if is_melody)
+    return sung_notes, sorted(note for note, is_melody in done if not is_melody)
 
 
 def _moments(melody: Sequence[Note], accompaniment: Sequence[Note], grid: BeatGrid) -> list[list[Note]]:
