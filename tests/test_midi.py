@@ -68,12 +68,6 @@ def test_files_play_at_a_players_speed():
 
 
 @pytest.mark.parametrize("event", [b"\x00\xb0\x07\xff", b"\x00\xff\x59\x02\x08\x00", b"\x00\xff\x01\x00"])
-@pytest.mark.parametrize(("stated", "shift", "key"), [("C", 4, "E major"), ("C", 0, "C major"), ("F", 0, "F major")])
-def test_a_sequencers_default_key_yields_to_the_notes(stated, shift, key):
-    events = [(0, mido.MetaMessage("key_signature", key=stated)), *note_events([n.transposed(shift) for n in SCALE])]
-    assert str(hf_covers.lead_sheet(midi_file(events)).key) == key
-
-
 def test_what_players_forgive_is_read(event):
     data = midi_file(note_events(SCALE))
     patched = data[:18] + (len(data) - 22 + len(event)).to_bytes(4) + event + data[22:]
@@ -127,6 +121,12 @@ def test_a_tune_that_slips_from_its_bars_keeps_its_metre():
     sheet = hf_covers.lead_sheet(midi_file([signature(7, 8), *note_events(melody)]))
     assert {str(metre) for metre in sheet.grid.metres} == {"7/8"}
     assert sheet.melody[45].start == pytest.approx(15 * 3.5, abs=0.1)
+
+
+@pytest.mark.parametrize(("stated", "shift", "key"), [("C", 4, "E major"), ("C", 0, "C major"), ("F", 0, "F major")])
+def test_a_sequencers_default_key_yields_to_the_notes(stated, shift, key):
+    events = [(0, mido.MetaMessage("key_signature", key=stated)), *note_events([n.transposed(shift) for n in SCALE])]
+    assert str(hf_covers.lead_sheet(midi_file(events)).key) == key
 
 
 def test_a_stated_grouping_overrules_the_tune():
