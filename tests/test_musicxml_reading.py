@@ -87,6 +87,15 @@ def test_a_pickup_a_tie_and_slash_chords():
     assert [(chord.start, chord.end, chord.name(Key())) for chord in sheet.chords] == [(1, 7, "C/E"), (7, 9, "Dm7")]
 
 
+@pytest.mark.parametrize(
+    ("kind", "degree", "alter", "quality"),
+    [("dominant", 5, 1, "aug"), ("dominant", 4, 0, "sus4"), ("minor", 4, 0, "m"), ("minor-seventh", 5, -1, "m7b5")],
+)
+def test_an_altered_degree_changes_a_chords_quality(kind, degree, alter, quality):
+    more = f"<degree><degree-value>{degree}</degree-value><degree-alter>{alter}</degree-alter></degree>"
+    assert hf_covers.lead_sheet(score(harmony("C", kind, more) + C)).chords[0].quality == quality
+
+
 def test_a_bar_parted_by_a_repeat_sign_is_one_bar():
     sheet = hf_covers.lead_sheet(score(note("G", 1), C, note("D", 3) + CLOSE))
     assert sheet.grid.bar_lines == [0, 1, 5, 9, 13, 16]

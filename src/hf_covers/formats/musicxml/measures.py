@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from ...errors import InputError
@@ -17,6 +17,9 @@ _BEATS_OF_TYPE = {name: beats for beats, name in NOTE_TYPES.items()}
 # For each mode: how many fifths its tonic lies above the signature's major one, and whether its third is minor.
 _MODES = {"minor": (3, True), "aeolian": (3, True), "dorian": (2, True), "phrygian": (4, True)}
 _MODES |= {"locrian": (5, True), "lydian": (-1, False), "mixolydian": (1, False)}
+# A quality, with a degree that is added or altered by so many semitones.
+_ALTERED: dict[tuple[Any, ...], str] = {("m7", 5, -1): "m7b5", ("m", 5, -1): "dim"}
+_ALTERED |= {("", 5, 1): "aug", ("7", 5, 1): "aug", ("", 4, 0): "sus4", ("7", 4, 0): "sus4"}
 
 
 class Written(NamedTuple):
@@ -109,7 +112,7 @@ class PartReader:
             for d in harmony.iterfind("degree")
             if d.findtext("degree-type") != "subtract"
         }
-        quality = "m7b5" if quality == "m7" and (5, -1) in degrees else "sus4" if (4, 0) in degrees else quality
+        quality = next((_ALTERED[quality, *each] for each in sorted(degrees) if (quality, *each) in _ALTERED), quality)
         lowest = None if bass is None else self._semitones(bass, "bass-step", "bass-alter") % 12
         chord = Chord(0, 0, self._semitones(root, "root-step", "root-alter") % 12, quality, lowest)
         return chord.transposed(self._shift("1"))
