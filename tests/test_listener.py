@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 import torch
 from making import tune
+from scipy.ndimage import maximum_filter1d
+from scipy.special import logit
 from transformers import AutoModel, AutoProcessor
 
 import hf_covers
@@ -13,6 +15,7 @@ from hf_covers.formats.synthesis import render_notes
 from hf_covers.listening import evidence
 from hf_covers.listening.beats import track_beats
 from hf_covers.listening.repeats import TICKS, with_repeats
+from hf_covers.listening.timing import Timing, find_grid
 from hf_covers.models.listener import RATE, ListenerProcessor
 from hf_covers.models.listener.configuration_listener import CHORDS, IGNORED, ON_TIME, Division, Label
 
@@ -61,6 +64,16 @@ def test_a_passage_in_half_time_or_in_triplets_is_counted_as_the_song_is(period)
     odds = np.zeros(6000)
     odds[10:4800:24] = odds[4810::period] = 0.9
     assert np.diff(track_beats(np.convolve(odds, [0.6, 1, 0.6], "same"), 48, 230)) == pytest.approx(0.48, abs=0.07)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_intro_with_no_pulse_is_counted_in_the_songs_tempo(seed):
+    pulse = np.full(4000, 0.02)
+    pulse[1000::25], pulse[:1000] = 0.9, np.random.default_rng(seed).uniform(0.02, 0.25, 1000)
+    logits = dict.fromkeys(("eighth", "downbeat"), np.full(4000, -4.0)) | {"division": np.zeros((4000, 3))}
+    logits["pulse"] = logit(maximum_filter1d(pulse, 3))
+    grid = find_grid(evidence.Evidence(80.0, 0.0, None, None, logits), Timing())
+    assert np.diff(grid.to_seconds(grid.pulse_lines[1:])) == pytest.approx(0.5, abs=0.015)
 
 
 def test_a_dance_that_doubles_its_speed_by_degrees_is_followed():

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter, minimum_filter1d
+from scipy.ndimage import gaussian_filter1d, median_filter, minimum_filter1d, uniform_filter1d
 
 from ..models.listener.configuration_listener import RHYTHM_FPS
 from .frames import at_times
@@ -14,11 +14,23 @@ _DRIFT_COST, _JUMP_COST = 55.0, 14.0  # for the logarithm of a change in tempo; 
 _TEMPO_COST = 0.15  # for the square of the octaves from the middle of the range, a second
 _SAME_TEMPO, _EXACTLY = (4 / 3, 3 / 2, 2, 3), 0.04  # ratios that are another way to count; octaves
 _PASSAGE, _ONE_COUNT = 15, 1.15  # beats; the ratio of tempos that are counted alike
+_FAINT, _CLEAR_ODDS = 0.7, 0.4  # of the median passage's odds; the odds of a beat that is never a guess
 _NUDGE = 0.02  # seconds
 
 
 def track_beats(odds: np.ndarray, slowest: float, fastest: float) -> np.ndarray:
     """Beat times in seconds, at `slowest` to `fastest` a minute. `odds` are those of a beat, at `RHYTHM_FPS`."""
+    return _without_guessed_ends(_in_one_count(odds, slowest, fastest), odds)
+
+
+def _without_guessed_ends(seconds: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """In an intro or a fade with no pulse, the path follows noise. The song's own tempo is a better count there."""
+    strength = uniform_filter1d(at_times(odds, RHYTHM_FPS, seconds), _PASSAGE)
+    heard = np.flatnonzero(strength >= min(_FAINT * np.median(strength), _CLEAR_ODDS))
+    return seconds[heard[0] : heard[-1] + 1] if len(heard) > _PASSAGE else seconds
+
+
+def _in_one_count(odds: np.ndarray, slowest: float, fastest: float) -> np.ndarray:
     seconds = _tracked(odds, slowest, fastest)
     periods = np.diff(seconds)
     around = median_filter(periods, _PASSAGE, mode="nearest")

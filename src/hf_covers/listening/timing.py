@@ -140,11 +140,17 @@ def _steadied(seconds: np.ndarray) -> np.ndarray:
 
 def _extended(seconds: np.ndarray, end: float) -> tuple[np.ndarray, int]:
     """Beats from second 0 until past `end`, and how many were put in front."""
-    first_period, last_period = np.mean(np.diff(seconds[:5])), np.mean(np.diff(seconds[-5:]))
+    first_period, last_period = _period(seconds, seconds[0]), _period(seconds[::-1], end - seconds[-1])
     added = math.floor((seconds[0] + 2 * _STEADY) / first_period)
     before = seconds[0] - first_period * np.arange(added, 0, -1)
     after = seconds[-1] + last_period * np.arange(1, (end - seconds[-1]) / last_period + 1)
     return np.concatenate([before, seconds[max(-added, 0) :], after]), added
+
+
+def _period(beats: np.ndarray, gap: float) -> float:
+    """Of the first `beats`: over four of them, or over as many as will have to fill `gap` seconds."""
+    count = max(round(gap / abs(beats[1] - beats[0])), 4)
+    return float(np.abs(np.diff(beats[: count + 1])).mean())
 
 
 def _through(seconds: np.ndarray, downbeat: float) -> tuple[np.ndarray, int]:

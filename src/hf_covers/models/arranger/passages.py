@@ -7,7 +7,7 @@ import numpy as np
 
 from .bars import Bar
 
-_SHORTEST, _LONGEST, _USUAL_COUNT = 8, 32, 8  # bars; bars; passages in a song
+_SHORTEST, _LONGEST, _USUAL_COUNT = 8, 12, 8  # bars; about as many as the context holds; passages in a song
 _LEEWAY, _PHRASE = 2, 4  # bars
 BATCH_SIZE = 32  # passages decoded together
 
