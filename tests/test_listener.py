@@ -70,9 +70,9 @@ def test_a_passage_in_half_time_or_in_triplets_is_counted_as_the_song_is(period)
 def test_an_intro_with_no_pulse_is_counted_in_the_songs_tempo(seed):
     pulse = np.full(4000, 0.02)
     pulse[1000::25], pulse[:1000] = 0.9, np.random.default_rng(seed).uniform(0.02, 0.25, 1000)
-    logits = dict.fromkeys(("eighth", "downbeat"), np.full(4000, -4.0)) | {"division": np.zeros((4000, 3))}
+    logits = dict.fromkeys(("eighth", "downbeat"), np.zeros(4000)) | {"division": np.zeros((4000, 3))}
     logits["pulse"] = logit(maximum_filter1d(pulse, 3))
-    grid = find_grid(evidence.Evidence(80.0, 0.0, None, None, logits), Timing())
+    grid = find_grid(evidence.Evidence(80.0, 0.0, None, None, logits), Timing.of("4/4"))
     assert np.diff(grid.to_seconds(grid.pulse_lines[1:])) == pytest.approx(0.5, abs=0.015)
 
 

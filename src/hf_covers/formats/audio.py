@@ -1,6 +1,7 @@
 """Sound files and arrays."""
 
 import math
+from array import array
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import groupby
@@ -31,16 +32,16 @@ def read_audio(file: BinaryIO, rate: int) -> np.ndarray:
             # In a video, the sound may start after the picture.
             delay = (stream.start_time or 0) * (stream.time_base or 0) - (container.start_time or 0) / av.time_base
             check_length(delay)
-            blocks, length = [np.zeros(max(round(delay * rate), 0), np.float32)], 0
+            silence = max(round(delay * rate), 0)
+            samples = array("f", [0]) * silence  # it grows in place, where a list of blocks would be held twice
             for block in _resampled(_frames(container, stream), rate):
-                blocks.append(block)
-                length += len(block)
-                check_length(length / rate)
+                samples.frombytes(np.nan_to_num(block, posinf=0, neginf=0).tobytes())
+                check_length((len(samples) - silence) / rate)
     except av.FFmpegError as error:
         raise InputError("it is not an audio, video, MIDI or MusicXML file that can be read") from error
-    if not length:
+    if len(samples) == silence:
         raise InputError("it holds no sound that can be decoded")
-    return np.nan_to_num(np.concatenate(blocks), copy=False, posinf=0, neginf=0)
+    return np.frombuffer(samples, np.float32)
 
 
 def _frames(container: Any, stream: Any) -> Iterator[av.AudioFrame]:
@@ -66,26 +67,27 @@ def _resampled(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[np.ndarra
 
 def to_mono(samples: Any, source_rate: float, rate: int) -> np.ndarray:
     """An array of floats or integers, with its channels on either axis, as mono float32 at `rate`."""
-    array = np.asarray(samples)
-    if array.ndim not in (1, 2) or array.size == 0 or array.dtype.kind not in "fiu":
-        raise InputError(f"audio must be numbers in one or two dimensions, not {array.dtype} of shape {array.shape}")
+    given = np.asarray(samples)
+    if given.ndim not in (1, 2) or given.size == 0 or given.dtype.kind not in "fiu":
+        raise InputError(f"audio must be numbers in one or two dimensions, not {given.dtype} of shape {given.shape}")
     if not source_rate > 0:
         raise InputError(f"the sampling rate must be above 0, not {source_rate}")
-    check_length(max(array.shape) / source_rate)
-    mono = array.mean(int(np.argmin(array.shape)), dtype=np.float32) if array.ndim == 2 else array.astype(np.float32)
-    if array.dtype.kind != "f":
-        full_scale = 2.0 ** (8 * min(array.dtype.itemsize, 4) - 1)
-        mono = mono / full_scale - (array.dtype.kind == "u")
+    check_length(max(given.shape) / source_rate)
+    mono = given.mean(int(np.argmin(given.shape)), dtype=np.float32) if given.ndim == 2 else given.astype(np.float32)
+    if given.dtype.kind != "f":
+        full_scale = 2.0 ** (8 * min(given.dtype.itemsize, 4) - 1)
+        mono = mono / full_scale - (given.dtype.kind == "u")
     return soxr.resample(np.nan_to_num(mono, copy=False, posinf=0, neginf=0), source_rate, rate)
 
 
 def side_by_side(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """[2, samples]: two mono sounds, as loud as each other, at full scale."""
-    ears = np.zeros((2, max(len(left), len(right))), np.float32)
-    for ear, sound in zip(ears, (left, right), strict=True):
-        level = math.sqrt(np.einsum("i,i", sound, sound, dtype=float) / len(sound))
-        np.divide(sound, level + 1e-9, out=ear[: len(sound)])
-    ears /= max(ears.max(), -ears.min(), 1e-9)
+    """[2, samples]: two mono sounds, as loud as each other, at full scale. In float16, since they are only heard."""
+    sounds = (left, right)
+    levels = [math.sqrt(np.einsum("i,i", sound, sound, dtype=float) / len(sound)) + 1e-9 for sound in sounds]
+    peak = max(max(sound.max(), -sound.min(), 1e-9) / level for sound, level in zip(sounds, levels, strict=True))
+    ears = np.zeros((2, max(map(len, sounds))), np.float16)
+    for ear, sound, level in zip(ears, sounds, levels, strict=True):
+        np.divide(sound, level * peak, out=ear[: len(sound)])
     return ears
 
 

@@ -9,7 +9,8 @@ from ..models.listener import RATE
 
 HOP = 1472  # samples: 11 frames a second
 STACK, NEAREST, GAP = 9, 0.1, 0.5
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 128
+_FAR = 1e9  # a squared distance
 
 
 def chroma(samples: np.ndarray) -> np.ndarray:
@@ -42,8 +43,9 @@ def longest_match(rows: Iterator[np.ndarray]) -> float:
         if last is None or before_last is None:
             last = before_last = np.zeros(len(row) + 2, np.float32)
         reached = np.maximum(np.maximum(last[1:-1], before_last[1:-1]), last[:-2])
+        reached += row * np.float32(1 + GAP)
         current = np.zeros_like(last)
-        current[2:] = np.where(row, reached + 1, np.maximum(reached - GAP, 0))
+        np.maximum(reached - GAP, current[2:], out=current[2:])
         best, last, before_last = max(best, float(current.max())), current, last
     return best
 
@@ -61,12 +63,17 @@ def _recurrences(song: np.ndarray, cover: np.ndarray) -> Iterator[np.ndarray]:
 
 def _distances(rows: np.ndarray, columns: np.ndarray) -> Iterator[np.ndarray]:
     """Squared, a block of rows at a time. Silence is far from everything, even from silence."""
+    left, right = np.column_stack([-2 * rows, *_squares(rows)]), np.column_stack([columns, *_squares(columns)[::-1]])
     for first in range(0, len(rows), _ROWS_AT_ONCE):
-        block = rows[first : first + _ROWS_AT_ONCE]
-        squares = (block**2).sum(1)[:, None], (columns**2).sum(1)
-        yield np.where((squares[0] > 1) & (squares[1] > 1), squares[0] + squares[1] - 2 * block @ columns.T, np.inf)
+        yield left[first : first + _ROWS_AT_ONCE] @ right.T
+
+
+def _squares(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's squared length, and a 1 to pick up the other's: one product then gives the distance."""
+    squares = (frames**2).sum(1)
+    return np.where(squares > 1, squares, np.float32(_FAR)), np.ones_like(squares)
 
 
 def _limits(distances: np.ndarray) -> np.ndarray:
     count = int(NEAREST * (distances.shape[1] - 1))
-    return np.minimum(np.partition(distances, count, 1)[:, count] + 1e-3, np.finfo(np.float32).max)
+    return np.minimum(np.partition(distances, count, 1)[:, count] + 1e-3, _FAR / 2)
