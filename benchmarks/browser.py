@@ -28,10 +28,13 @@ def press(page, name):
 def use_the_spaces(page, pictures):
     press(page, "Make a cover")
     expect(page.get_by_text("choose a song first")).to_be_visible()
+    page.reload()
     page.locator("input[type=file]").first.set_input_files(example("ode-to-joy.mp3"))
     expect(page.locator(".file-preview").first).to_be_visible()
     press(page, "Make a cover")
     expect(page.get_by_text("This is the first page")).to_be_visible()
+    page.wait_for_timeout(1500)
+    page.screenshot(path=pictures / "space.png", full_page=True, clip={"x": 0, "y": 0, "width": 1100, "height": 1210})
     page.get_by_text("Correct what was misheard").click()
     chords = page.get_by_label("Chords")
     chords.fill("F#m7" + chords.input_value()[chords.input_value().index(" |") :])

@@ -16,4 +16,4 @@ _MODULES = {
 
 def require(extra: str, purpose: str) -> None:
     if not all(map(find_spec, _MODULES[extra])):
-        raise InputError(f'{purpose} needs an extra: run pip install ".[{extra}]" in the hf-covers folder')
+        raise InputError(f'{purpose} needs an extra: run pip install "hf-covers[{extra}]"')
