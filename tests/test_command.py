@@ -118,6 +118,13 @@ def test_a_wrong_option_says_what_is_allowed(command, song_file, tmp_path, optio
     assert (status, hint in line, list(tmp_path.iterdir())) == (1, True, [])
 
 
+@pytest.mark.parametrize("words", [["evaluate", "a", "b"], ["prepare", "a", "-o", "b"], ["demo"]])
+def test_a_missing_extra_names_its_install_command(command, monkeypatch, words):
+    monkeypatch.setattr("hf_covers.extras.find_spec", lambda name: None)
+    status, _, (line,) = command(*words)
+    assert (status, line.endswith(f'pip install "hf-covers[{words[0]}]"')) == (1, True)
+
+
 def test_models_lists_the_styles(command):
     assert "balanced, sparse, rich" in command("models")[1]
 
