@@ -10,7 +10,8 @@ from pathlib import Path
 
 from hf_covers import InputError
 from hf_covers.data.corpus import read_corpora
-from hf_covers.data.pairs.storage import SPLITS, check_destination
+from hf_covers.data.pairs.splits import SPLITS
+from hf_covers.data.pairs.storage import check_destination
 from hf_covers.data.pairs.synthetic import Rendering, write_open_pairs
 from hf_covers.data.pop909 import corrected
 

@@ -74,7 +74,8 @@ def listening_test(arguments: Namespace) -> int:
 
 
 def _rows(arguments: Namespace) -> Any:
-    from hf_covers.data.pairs.storage import SPLITS, is_pair_dataset, locate_dataset, read_split
+    from hf_covers.data.pairs.splits import SPLITS
+    from hf_covers.data.pairs.storage import is_pair_dataset, locate_dataset, read_split
 
     folder = locate_dataset(arguments.song)
     if not is_pair_dataset(folder):

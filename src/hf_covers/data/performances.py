@@ -10,8 +10,7 @@ from ..errors import InputError
 from ..formats.suffixes import MUSIC_SUFFIXES
 from ..listening.performance import performance
 from ..music import Arrangement
-
-SPLITS = ("train", "validation", "test")
+from .pairs.splits import SPLITS
 
 
 def split_files(folder: Path) -> dict[str, dict[str, list[Path]]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..music import Arrangement, BeatGrid, Chord, LeadSheet, Metre, Note
+from ..music.chord import merged
 
 # For each metre, the eighths of 4/4 that make one bar of it. Every group starts on a beat of the source.
 RECUT_EIGHTHS = {
@@ -84,8 +85,7 @@ def _joined(song: Arrangement, spans: Sequence[tuple[float, float]], grid: BeatG
             target += [note.timed(note.start + shift, min(note.end, end) + shift) for note in source[first:last]]
         for chord in song.sheet.chords:
             if chord.start < end and chord.end > start:
-                chord = chord.timed(max(chord.start, start) + shift, min(chord.end, end) + shift)
-                continues = chords and chords[-1].end == chord.start and chords[-1].timed(0, 0) == chord.timed(0, 0)
-                chords.append(chord.timed(chords.pop().start, chord.end) if continues else chord)
+                chords.append(chord.timed(max(chord.start, start) + shift, min(chord.end, end) + shift))
         position += end - start
-    return Arrangement(LeadSheet(grid, joined[0], chords, song.sheet.key, energy), joined[1], joined[2], song.style)
+    sheet = LeadSheet(grid, joined[0], merged(chords), song.sheet.key, energy)
+    return Arrangement(sheet, joined[1], joined[2], song.style)

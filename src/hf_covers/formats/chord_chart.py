@@ -8,7 +8,7 @@ from bisect import bisect_right
 
 from ..errors import InputError
 from ..music import BeatGrid, Chord, LeadSheet
-from ..music.chord import QUALITIES
+from ..music.chord import QUALITIES, merged
 from ..music.spelling import Spelling
 
 HOLD, NO_CHORD = ".", "N.C."
@@ -42,10 +42,9 @@ def read_chart(text: str, grid: BeatGrid) -> list[Chord]:
         for symbol, length in zip(symbols, lengths, strict=True):
             sounding = sounding if symbol in (HOLD, "%", "/") else _chord(symbol, number)
             if sounding:
-                goes_on = chords and chords[-1].end == start and chords[-1].timed(0, 0) == sounding
-                chords.append(sounding.timed(chords.pop().start if goes_on else start, start + length))
+                chords.append(sounding.timed(start, start + length))
             start += length
-    return chords
+    return merged(chords)
 
 
 def _chord(symbol: str, bar: int) -> Chord | None:

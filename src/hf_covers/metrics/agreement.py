@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..music import LeadSheet
-from ..music.chord import QUALITIES
 
 _FRAME = 0.1  # seconds
 
@@ -31,5 +30,5 @@ def _triads(sheet: LeadSheet, seconds: np.ndarray) -> np.ndarray:
     triads = np.full(len(seconds), -1)
     for chord in sheet.chords:
         first, last = seconds.searchsorted(sheet.grid.to_seconds([chord.start, chord.end]))
-        triads[first:last] = chord.root + 12 * (3 in QUALITIES[chord.quality])
+        triads[first:last] = chord.root + 12 * chord.minor
     return triads

@@ -1,5 +1,6 @@
 """How much of a melody a cover keeps."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,10 +40,8 @@ def chord_agreement(chords: Sequence[Chord], accompaniment: Sequence[Note]) -> f
     """By duration, the share of the notes struck under a chord that belong to it. None if there are none."""
     starts = [chord.start for chord in chords]
     inside = total = 0.0
-    for note, index in zip(
-        accompaniment, np.searchsorted(starts, [n.start for n in accompaniment], "right"), strict=True
-    ):
-        if index and note.start < chords[index - 1].end:
+    for note in accompaniment:
+        if (index := bisect_right(starts, note.start)) and note.start < chords[index - 1].end:
             total += note.duration
             inside += note.duration * (note.pitch % 12 in chords[index - 1].pitch_classes)
     return inside / total if total else None
@@ -50,9 +49,6 @@ def chord_agreement(chords: Sequence[Chord], accompaniment: Sequence[Note]) -> f
 
 def _pitches_by_bar(notes: Sequence[Note], grid: BeatGrid) -> list[list[int]]:
     bars: list[list[int]] = [[] for _ in grid.metres]
-    ordered = sorted(notes, key=lambda note: (note.start, -note.pitch))
-    for note, bar in zip(
-        ordered, np.searchsorted(grid.bar_lines[1:-1], [n.start for n in ordered], "right"), strict=True
-    ):
-        bars[bar].append(note.pitch)
+    for note in sorted(notes, key=lambda note: (note.start, -note.pitch)):
+        bars[bisect_right(grid.bar_lines, note.start, 1, len(bars)) - 1].append(note.pitch)
     return bars

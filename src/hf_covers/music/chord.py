@@ -1,5 +1,6 @@
 """Chord symbols."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .key import Key
@@ -49,11 +50,16 @@ class Chord:
     def pitch_classes(self) -> set[int]:
         return {(self.root + step) % 12 for step in QUALITIES[self.quality]} | {self.lowest}
 
+    @property
+    def minor(self) -> bool:
+        """Whether its third is."""
+        return 3 in QUALITIES[self.quality]
+
     def spell(self, pitch: int, key: Key) -> Spelling:
         """A note of the chord is named from its root, and any other by the key."""
         steps = QUALITIES[self.quality]
         # Outside the key, major chords are borrowed from the flat side and minor ones from the sharp.
-        root = Spelling.nearest(self.root, key.sharps + (2.5 if 3 in steps else 0.5 + key.minor))
+        root = Spelling.nearest(self.root, key.sharps + (2.5 if self.minor else 0.5 + key.minor))
         root = root if abs(root.sharps) < 2 else Key().spell(self.root)
         step = (pitch - self.root) % 12
         spelt = Spelling(root.fifths + _FIFTHS_FROM_ROOT.get(step, 0))
@@ -70,3 +76,12 @@ class Chord:
     def transposed(self, semitones: int) -> "Chord":
         root, bass = (self.root + semitones) % 12, (self.lowest + semitones) % 12
         return Chord(self.start, self.end, root, self.quality, bass)
+
+
+def merged(chords: Iterable[Chord]) -> list[Chord]:
+    """A chord that follows itself without a gap is one chord."""
+    whole: list[Chord] = []
+    for chord in chords:
+        goes_on = whole and whole[-1].end == chord.start and whole[-1].timed(chord.start, chord.end) == chord
+        whole.append(chord.timed(whole.pop().start, chord.end) if goes_on else chord)
+    return whole

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from ..data.pairs.splits import seeded_folds
-from ..data.pairs.storage import SPLITS, is_pair_dataset, locate_dataset, read_split
+from ..data.pairs.splits import SPLITS, seeded_folds
+from ..data.pairs.storage import is_pair_dataset, locate_dataset, read_split
 from ..data.segments import SegmentAugmentation, Segments
 from ..errors import InputError
 from ..models.loading import processor_for

@@ -13,8 +13,8 @@ from .card import About, Statistics, write_card
 from .listing import Pair
 from .report import PICTURE, SOUND, write_report
 from .rows import DESCRIPTION, MUSIC, SCORES
-from .splits import seeded_splits
-from .storage import DATA, METADATA, REPORT, SPLITS, check_destination, replacing_dataset, work_folder, write_split
+from .splits import SPLITS, seeded_splits
+from .storage import DATA, METADATA, REPORT, check_destination, replacing_dataset, work_folder, write_split
 from .workers import COVER, prepare_each
 
 

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 from ...formats.text import markdown_table
 from .rows import FORMAT_VERSION, cover_notes
-from .storage import CARD, DATA, MARK, METADATA, PLOTS, SPLITS
+from .splits import SPLITS
+from .storage import CARD, DATA, MARK, METADATA, PLOTS
 
 
 @dataclass

@@ -18,7 +18,8 @@ from ...formats.suffixes import AUDIO_SUFFIXES, SCORE_SUFFIXES
 from .building import prepare
 from .card import About
 from .listing import Pair
-from .storage import DATA, DOWNLOADS, METADATA, MISSING, SPLITS
+from .splits import SPLITS
+from .storage import DATA, DOWNLOADS, METADATA, MISSING
 
 VIDEO_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 

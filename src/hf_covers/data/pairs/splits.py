@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
+SPLITS = ("train", "validation", "test")
 SEED = 3407
 
 

@@ -15,7 +15,6 @@ from ...errors import InputError, blaming
 from ...hub import reaching
 from .rows import FORMAT_VERSION, REQUIRED
 
-SPLITS = ("train", "validation", "test")
 CARD, DATA, METADATA, REPORT, PLOTS = "README.md", "data", "metadata", "report", "statistics.png"
 MISSING, DOWNLOADS = "missing.txt", "downloads.txt"
 MARK = "hf_covers_format_version"

@@ -41,15 +41,8 @@ def lay_out(music: LeadSheet | Cover) -> list[Staff]:
     staves = []
     for clef, notes in zip(["guitar"] if music.guitar else ["treble", "bass"], music.parts.values(), strict=True):
         melody = [note for note in notes if (note.start, note.pitch) in sung]
-        staves.append(
-            _staff(
-                clef,
-                melody,
-                [note for note in notes if (note.start, note.pitch) not in sung],
-                music.sheet.grid,
-                TICKS // 2,
-            )
-        )
+        others = [note for note in notes if (note.start, note.pitch) not in sung]
+        staves.append(_staff(clef, melody, others, music.sheet.grid, TICKS // 2))
     return staves
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...music.chord import QUALITIES
 from .bars import Bar
 from .vocabulary import TICKS
 
@@ -19,9 +18,7 @@ def with_returns(bars: list[Bar]) -> list[Bar]:
         pitches = bar.melody_at[::_STEP]
         tune[: len(pitches)] = pitches
     numbers: dict[object, int] = {}
-    names = (
-        tuple(chord and (chord.root, 3 in QUALITIES[chord.quality]) for chord in bar.chord_at[::_STEP]) for bar in bars
-    )
+    names = (tuple(chord and (chord.root, chord.minor) for chord in bar.chord_at[::_STEP]) for bar in bars)
     harmonies = np.array([numbers.setdefault(name, len(numbers)) for name in names])
     best, sources = np.full(len(bars), _ALIKE), np.full(len(bars), -1)
     for lag in range(_CONTEXT, min(len(bars), _FARTHEST)):
