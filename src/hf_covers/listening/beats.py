@@ -15,6 +15,7 @@ _TEMPO_COST = 0.15  # for the square of the octaves from the middle of the range
 _SAME_TEMPO, _EXACTLY = (4 / 3, 3 / 2, 2, 3), 0.04  # ratios that are another way to count; octaves
 _PASSAGE, _ONE_COUNT = 15, 1.15  # beats; the ratio of tempos that are counted alike
 _FAINT, _CLEAR_ODDS = 0.7, 0.4  # of the median passage's odds; the odds of a beat that is never a guess
+_LONG = 32  # beats: through a shorter faint stretch, the path is more often following rubato
 _NUDGE = 0.02  # seconds
 
 
@@ -24,10 +25,14 @@ def track_beats(odds: np.ndarray, slowest: float, fastest: float) -> np.ndarray:
 
 
 def _without_guessed_ends(seconds: np.ndarray, odds: np.ndarray) -> np.ndarray:
-    """In an intro or a fade with no pulse, the path follows noise. The song's own tempo is a better count there."""
+    """In a long intro or fade with no pulse, the path follows noise. The song's own tempo is a better count there."""
     strength = uniform_filter1d(at_times(odds, RHYTHM_FPS, seconds), _PASSAGE)
     heard = np.flatnonzero(strength >= min(_FAINT * np.median(strength), _CLEAR_ODDS))
-    return seconds[heard[0] : heard[-1] + 1] if len(heard) > _PASSAGE else seconds
+    first, last = heard[0], heard[-1]
+    if last - first < 2 * _LONG:
+        return seconds
+    long = _LONG * np.median(np.diff(seconds[first:last]))
+    return seconds[first if seconds[first] > long else 0 : last + 1 if seconds[-1] - seconds[last] > long else None]
 
 
 def _in_one_count(odds: np.ndarray, slowest: float, fastest: float) -> np.ndarray:
