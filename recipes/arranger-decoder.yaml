@@ -19,11 +19,12 @@ augmentation:
   without_energy: 0.4
   melody_on_top: true
 optimizer: muon
-learning_rate: 0.0025
 min_learning_rate: 0.00003
 weight_decay: 0.1
 warmup_steps: 100
 max_grad_norm: 1.0
 batch_size: 8
-max_steps: 2600
 half_precision_weights: true
+stages:
+  - {learning_rate: 0.0025, max_steps: 2600}
+  - {learning_rate: 0.002, max_steps: 3000, seed: 1}

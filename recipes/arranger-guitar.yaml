@@ -25,7 +25,7 @@ weight_decay: 0.1
 warmup_steps: 20
 max_grad_norm: 1.0
 batch_size: 8
-max_steps: 350
-eval_steps: 175
+max_steps: 500
+eval_steps: 250
 eval_examples: 64
 half_precision_weights: true

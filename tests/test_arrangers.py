@@ -108,7 +108,7 @@ def test_a_seed_repeats_a_cover_and_another_changes_it(make_cover):
 
 
 def test_rich_is_fuller_than_sparse(make_cover):
-    counts = {s: sum(len(make_cover(tune(), style=s, seed=n).notes) for n in range(3)) for s in ("sparse", "Rich")}
+    counts = {s: sum(len(make_cover(tune(), style=s, seed=n).notes) for n in range(12)) for s in ("sparse", "Rich")}
     assert counts["Rich"] > 1.1 * counts["sparse"]
     with pytest.raises(InputError, match="balanced, sparse, rich"):
         make_cover(tune(), style="baroque")
