@@ -22,6 +22,7 @@ from hf_covers.metrics.texture import overlap, texture, textures
 from hf_covers.pipelines.lead_sheet_route import prepare
 from hf_covers.pipelines.options import Options
 from hf_covers.playing import play_guitar, play_piano
+from hf_covers.playing.ending import with_final_chord
 from hf_covers.playing.guitar.capo import in_guitar_register
 from hf_covers.playing.voicing import in_piano_register
 
@@ -33,7 +34,7 @@ def arranged(name, sheets, **options):
     """What the pipeline does for each sheet, but in batches."""
     make_cover = hf_covers.pipeline(name)
     rows = make_cover.model.generate(**make_cover.processor(sheets, **options), seed=0)
-    return list(map(make_cover.processor.decode, rows, sheets))
+    return list(map(with_final_chord, map(make_cover.processor.decode, rows, sheets)))
 
 
 def accompaniment(cover):

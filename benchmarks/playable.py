@@ -1,6 +1,6 @@
 """Whether covers can be played and read: whole songs, odd metres and lead sheets, checked by other readers.
 
-python benchmarks/playable.py DATA [--odd | --formats]
+python benchmarks/playable.py DATA [--odd | --sheets]
 """
 
 import time
@@ -124,27 +124,11 @@ def lead_sheet_rows(data, verdicts):
     ]
 
 
-def format_rows(data):
-    """Each file of the two test suites is read and written again, or gets its cause."""
-    causes = {}
-    for path in sorted(path for path in data.glob("format-tests/*/*") if not path.name.startswith("LICENSE")):
-        try:
-            musicxml_bytes(hf_covers.lead_sheet(path))
-            cause = "read"
-        except InputError as error:
-            cause = str(error).removeprefix(f"{path}: ")
-        causes.setdefault((path.parent.name, cause), []).append(path.stem)
-    return [[*key, len(names), "" if key[1] == "read" else " ".join(names)] for key, names in sorted(causes.items())]
-
-
 def main():
-    given = arguments(
-        __doc__, formats="only the MIDI and MusicXML test suites, and the lead sheets", odd="only the odd metres"
-    )
+    given = arguments(__doc__, sheets="only the lead sheets", odd="only the odd metres")
     warnings.simplefilter("ignore")
     make_cover, verdicts, rows = hf_covers.pipeline(seed=0), [], []
-    if given.formats:
-        table("The format test suites", ["Suite", "Outcome", "Files", "Which"], format_rows(given.data))
+    if given.sheets:
         rows += lead_sheet_rows(given.data, verdicts)
     elif given.odd:
         rows += odd_metre_rows(given.data, make_cover, verdicts)

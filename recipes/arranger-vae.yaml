@@ -28,7 +28,7 @@ batch_size: 8
 no_kl_steps: 100
 kl_cycle_steps: 150
 max_kl_weight: 0.5
-max_steps: 550
-eval_steps: 275
+max_steps: 400
+eval_steps: 100
 eval_examples: 64
 half_precision_weights: true

@@ -143,6 +143,12 @@ def test_a_cover_ends_on_a_held_chord(make_cover, instrument):
     assert {note.pitch % 12 for note in last_bar} <= {0, 4, 7}
 
 
+def test_the_last_chord_is_struck_once_under_a_late_note(make_cover):
+    sheet = tune(5)
+    sheet.melody[16:] = [Note(16.01, 20, 72)]
+    assert {note.start for note in make_cover(sheet).notes if note.start >= 16} == {16.01}
+
+
 def test_an_odd_melody_stays_where_it_was(make_cover):
     melody = [Note(8.07, 8.4, 108, 1), Note(9, 9 + 1 / 3, 96), Note(9 + 1 / 3, 10, 95), Note(21.52, 21.6, 90)]
     sheet = replace(tune(6), grid=BeatGrid.steady(250, [Metre()] * 6), melody=melody)

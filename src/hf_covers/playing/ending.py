@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..music import Arrangement
 from .difficulty import harmony_spans
 
-_SHORTEST = 1  # beats
+_SHORTEST, _TOGETHER = 1, 0.2  # beats
 _ABOVE_THE_BASS = 3  # notes
 
 
@@ -22,5 +22,5 @@ def with_final_chord(arrangement: Arrangement) -> Arrangement:
     bass, *above = sorted(figure, key=lambda note: note.pitch)
     highest = {note.pitch % 12: note for note in above if note.pitch > bass.pitch}
     chord = [bass, *sorted(highest.values(), key=lambda note: note.pitch)[-_ABOVE_THE_BASS:]]
-    earlier = [note for note in arrangement.accompaniment if note.start < start]
+    earlier = [note for note in arrangement.accompaniment if note.start < start - _TOGETHER]
     return replace(arrangement, accompaniment=earlier + [note.timed(start, final.end) for note in chord])
