@@ -114,10 +114,11 @@ def many(data, folder):
     songs = [folder / f"{number}.mp3" for number in range(20)]
     for song in songs:
         os.symlink((data / OTHER_SONG).resolve(), song)
-    make_cover = hf_covers.pipeline()
+    make_cover = hf_covers.pipeline(seed=0)
     make_cover(WARM_UP)
-    warm = seconds(lambda: make_cover(songs[0]).save(folder / "a.mid"))
-    (two, few), (twenty, all_of_them) = (command("cover", *songs[:count], "-o", f"{folder}/out/") for count in (2, 20))
+    warm = np.mean([seconds(lambda: make_cover(songs[0]).save(folder / "a.mid")) for _ in range(5)])
+    calls = (command("cover", *songs[:count], "-o", f"{folder}/out/", "--seed", 0) for count in (2, 20))
+    (two, few), (twenty, all_of_them) = calls
     row = [f"{warm:.2f} s", f"{(twenty - two) / 18:.2f} s", f"{few:.2f} GB; {all_of_them:.2f} GB"]
     table("Twenty songs in one call", ["One warm song", "Each further song", "Peak for two; for twenty"], [row])
 
