@@ -143,6 +143,13 @@ def test_a_cover_ends_on_a_held_chord(make_cover, instrument):
     assert {note.pitch % 12 for note in last_bar} <= {0, 4, 7}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_left_hand_strikes_each_new_chord(make_cover, seed):
+    sheet = tune()
+    low = {note.start for note in make_cover(sheet, style="sparse", seed=seed).notes if note.pitch <= 55}
+    assert low >= {chord.start for chord in sheet.chords}
+
+
 def test_the_last_chord_is_struck_once_under_a_late_note(make_cover):
     sheet = tune(5)
     sheet.melody[16:] = [Note(16.01, 20, 72)]

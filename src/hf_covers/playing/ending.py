@@ -20,6 +20,7 @@ def with_final_chord(arrangement: Arrangement) -> Arrangement:
     if final.end - start < _SHORTEST or not figure:
         return arrangement
     bass, *above = sorted(figure, key=lambda note: note.pitch)
+    bass = replace(bass, pitch=bass.pitch + (final.lowest - bass.pitch) % 12)
     highest = {note.pitch % 12: note for note in above if note.pitch > bass.pitch}
     chord = [bass, *sorted(highest.values(), key=lambda note: note.pitch)[-_ABOVE_THE_BASS:]]
     earlier = [note for note in arrangement.accompaniment if note.start < start - _TOGETHER]

@@ -45,6 +45,12 @@ class Bar:
     def ticks(self) -> int:
         return sum(self.pulses)
 
+    @property
+    def new_chords(self) -> list[int]:
+        """The pulses, in ticks, on which a chord begins."""
+        chords = ((tick, self.chord_at[tick]) for tick in accumulate(self.pulses[:-1], initial=0))
+        return [tick for tick, chord in chords if chord and round((chord.start - self.start) * TICKS) == tick]
+
 
 def cut_into_bars(sheet: LeadSheet, vocabulary: Vocabulary, performance: Sequence[Note] = ()) -> list[Bar]:
     bars = _empty_bars(sheet, vocabulary.longest_bar)

@@ -75,7 +75,8 @@ class Performer:
         vocabulary, held = self.vocabulary, self.hold_melody
         ticks = self._ticks(bar)
         sung = bar.melody if held else {}
-        anchors = {tick for tick in bar.anchors if held and tick in ticks and self._below_melody(bar, tick)}
+        wanted = (*bar.anchors, *bar.new_chords) if held else ()
+        anchors = {tick for tick in wanted if tick in ticks and self._below_melody(bar, tick)}
         due = sorted({*sung, *anchors})
         own: list[Strike] = []
         echo = self.played.setdefault(id(bar.original or bar), own) if held else own
@@ -88,7 +89,7 @@ class Performer:
             options = [*(vocabulary.position.id(t) for t in later), vocabulary.position.id(last) if due else END]
             if lower and (room or tick in anchors):
                 again = [vocabulary.position.id(tick)] if vocabulary.grouped else list(lower)
-                # The start of a group is not left until it has a note for the left hand.
+                # The start of a group or a chord is not left until it has a note for the left hand.
                 options = (
                     again
                     if tick in anchors and (pitch > _LEFT_HAND or pitch == bar.melody_at[tick])
