@@ -23,5 +23,5 @@ def with_final_chord(arrangement: Arrangement) -> Arrangement:
     bass = replace(bass, pitch=bass.pitch + (final.lowest - bass.pitch) % 12)
     highest = {note.pitch % 12: note for note in above if note.pitch > bass.pitch}
     chord = [bass, *sorted(highest.values(), key=lambda note: note.pitch)[-_ABOVE_THE_BASS:]]
-    earlier = [note for note in arrangement.accompaniment if note.start < start - _TOGETHER]
+    earlier = [n.timed(n.start, min(n.end, start)) for n in arrangement.accompaniment if n.start < start - _TOGETHER]
     return replace(arrangement, accompaniment=earlier + [note.timed(start, final.end) for note in chord])
